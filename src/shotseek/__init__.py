@@ -1,0 +1,25 @@
+"""A search engine for video."""
+
+import os
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from shotseek.errors import ShotseekError
+from shotseek.results import Hit, IndexReport, Problem, Progress, Shot, Status, VideoInfo
+
+if TYPE_CHECKING:
+    from shotseek.library import Library
+
+__all__ = ["Hit", "IndexReport", "Library", "Problem", "Progress", "Shot", "ShotseekError", "Status", "VideoInfo"]
+
+# These libraries report usage unless told otherwise before they are imported.
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
+os.environ.setdefault("LANCE_LOG", "error")
+
+
+def __getattr__(name: str) -> Any:
+    # Imported on first use, so that workers and `--help` do not pay for Lance.
+    if name == "Library":
+        return import_module("shotseek.library").Library
+    raise AttributeError(f"module 'shotseek' has no attribute {name!r}")

@@ -1,0 +1,93 @@
+"""Decode a stretch of video, find its shots, and let channels describe it. For indexing and queries alike."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import pyarrow as pa
+
+from shotseek.channels.protocol import Channel, Needs
+from shotseek.errors import BadFileError
+from shotseek.media.frame import Frame
+from shotseek.media.pictures import THUMBNAIL_SIDE, encode_thumbnail
+from shotseek.media.reading import Reading, Stretch
+from shotseek.shots.boundaries import mark_boundaries
+from shotseek.shots.key_frames import mark_key_frames
+from shotseek.shots.layout import Layout, join
+
+THUMBNAILS = "thumbnails"
+_THUMBNAIL_SCHEMA = pa.schema({"time": pa.float64(), "jpeg": pa.binary()})
+
+
+@dataclass(frozen=True)
+class Description:
+    layout: Layout
+    rows: dict[str, pa.Table]
+    """By build, and the key frames' thumbnails under `THUMBNAILS`."""
+    damaged: bool
+
+
+def describe(path: Path, stretch: Stretch, channels: Sequence[Channel], known: Layout | None = None) -> Description:
+    """With a `known` layout its shots are replayed, and no thumbnails are made."""
+    scheduled = [channel for channel in channels if channel.needs == Needs()]
+    demanding = [channel for channel in channels if channel.needs != Needs()]
+    rows: dict[str, pa.Table] = {}
+    layout, damaged = known, False
+    if layout is None:
+        reading = Reading(path, stretch)
+        notes = _Notes()
+        frames = mark_key_frames(frame for frame in mark_boundaries(reading) if reading.owns(frame.time))
+        rows = _feed(reading, notes.take(frames), scheduled) | {THUMBNAILS: notes.thumbnails()}
+        end = _end(reading) if notes.keys else 0
+        layout = Layout(stretch.start, end, [cut for cut in notes.cuts if cut > stretch.start], notes.keys)
+        damaged = reading.damaged
+    elif scheduled:
+        reading = Reading(path, stretch)
+        rows = _feed(reading, layout.replay(reading), scheduled)
+    # A denser decode is a pass of its own, so that what the others see does not depend on which channels are built.
+    if demanding:
+        side, rate = max(c.needs.side for c in demanding), max(c.needs.rate for c in demanding)
+        reading = Reading(path, stretch, exact=True, side=side, rate=rate)
+        rows |= _feed(reading, layout.replay(reading), demanding)
+    return Description(layout, rows, damaged)
+
+
+def combine(path: Path, parts: Sequence[Description], known: Layout | None = None) -> Description:
+    """One description from those of consecutive segments."""
+    layout = known or join([part.layout for part in parts])
+    if not layout.key_frames:
+        raise BadFileError(path, "none of its frames can be decoded")
+    rows = {build: pa.concat_tables([part.rows[build] for part in parts]) for build in parts[0].rows}
+    return Description(layout, rows, any(part.damaged for part in parts))
+
+
+def _end(reading: Reading) -> float:
+    return round(min(reading.end, reading.reached), 6)
+
+
+def _feed(reading: Reading, frames: Iterable[Frame], channels: Sequence[Channel]) -> dict[str, pa.Table]:
+    describers = {channel.build: channel.describer() for channel in channels}
+    for frame in frames:
+        if reading.owns(frame.time):
+            for describer in describers.values():
+                describer.push(frame)
+    return {build: describer.finish(_end(reading)) for build, describer in describers.items()}
+
+
+class _Notes:
+    def __init__(self) -> None:
+        self.cuts: list[float] = []
+        self.keys: list[float] = []
+        self._jpegs: list[bytes] = []
+
+    def take(self, frames: Iterable[Frame]) -> Iterator[Frame]:
+        for frame in frames:
+            if frame.boundary is not None:
+                self.cuts.append(frame.boundary)
+            if frame.key:
+                self.keys.append(frame.time)
+                self._jpegs.append(encode_thumbnail(frame.picture(THUMBNAIL_SIDE)))
+            yield frame
+
+    def thumbnails(self) -> pa.Table:
+        return pa.table([self.keys, self._jpegs], schema=_THUMBNAIL_SCHEMA)

@@ -1,0 +1,167 @@
+"""What a channel is given, and what it answers."""
+
+import json
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import ClassVar, Literal, Protocol
+
+import pyarrow as pa
+import xxhash
+
+from shotseek.arrays import Array, Picture
+from shotseek.errors import UsageError
+from shotseek.media.frame import Frame
+from shotseek.media.reading import RATE, SIDE
+
+Part = Literal["text", "image", "clip"]
+Method = Literal["best", "paper"]
+Setting = bool | int | float | str
+
+
+@dataclass(frozen=True)
+class Needs:
+    """What a channel needs from the decoder. The defaults are the fixed schedule, which costs nothing more."""
+
+    side: int = SIDE
+    rate: float = RATE
+    exact: bool = False
+    """Whether every frame must be decoded in full, so that `rate` is kept even where little happens."""
+
+
+@dataclass(frozen=True)
+class Clip:
+    """A query clip, as the channels' own describers saw it."""
+
+    start: float
+    end: float
+    rows: Mapping[str, pa.Table]
+
+
+@dataclass(frozen=True)
+class Query:
+    text: str | None = None
+    image: Picture | None = None
+    clip: Clip | None = None
+    method: Method = "best"
+
+
+@dataclass(frozen=True)
+class Span:
+    video: str
+    start: float
+    end: float
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """What a channel says of one span. A higher score is better."""
+
+    score: float
+    time: float
+    weak: bool = False
+    look: Array | None = field(default=None, compare=False)
+    """A unit vector for the best moment's picture, by which repeats of one picture are told."""
+
+
+class Rows(Protocol):
+    """A channel's stored rows, read-only. Each has a `video` column beside the channel's own."""
+
+    @property
+    def fit(self) -> Mapping[str, Array]:
+        """What `Channel.fit` returned."""
+
+    def videos(self) -> Sequence[str]:
+        """The content ids in scope, sorted."""
+
+    def of(self, videos: Sequence[str]) -> Mapping[str, pa.Table]:
+        """The rows of each of these videos that has any, in time order."""
+
+    def nearest(self, vector: Array, count: int) -> list[tuple[str, float]]:
+        """The video and time of the rows in scope whose `vector` has the largest dot product with this one."""
+
+
+class Describer(Protocol):
+    """Turns the frames of one segment into rows. It may hold some seconds of frames, never a whole shot."""
+
+    def push(self, frame: Frame) -> None: ...
+
+    def finish(self, end: float) -> pa.Table:
+        """The rows, given the time at which the segment ends."""
+
+
+class Matcher(Protocol):
+    """One query on one channel."""
+
+    def candidates(self, count: int) -> list[tuple[str, float]]:
+        """The video and time of the most promising moments. Fewer than `count` means that there are no more."""
+
+    def score(self, spans: Sequence[Span]) -> list[Evidence | None]:
+        """One answer a span, whichever channel proposed it. `None` is no evidence, for or against."""
+
+
+class Channel(ABC):
+    name: ClassVar[str]
+    version: ClassVar[int] = 1
+    """Raise it when old rows cannot be compared with new ones."""
+    schema: ClassVar[pa.Schema]
+    """It needs a float64 `time`. A fixed-size list named `vector` is indexed for `Rows.nearest`."""
+    parts: ClassVar[frozenset[Part]]
+    needs: ClassVar[Needs] = Needs()
+    proves: ClassVar[bool] = False
+    """Whether its evidence shows that a span is the very footage asked for, which outranks any likeness."""
+    build_defaults: ClassVar[Mapping[str, Setting]] = {}
+    """Settings that shape the rows."""
+    search_defaults: ClassVar[Mapping[str, Setting]] = {}
+
+    def __init__(self, settings: Mapping[str, Setting] | None = None) -> None:
+        self.settings = {**self.build_defaults, **self.search_defaults}
+        for key, value in (settings or {}).items():
+            if key not in self.settings:
+                known = ", ".join(self.settings) or "none"
+                raise UsageError(f"the {self.name} channel has no setting {key!r}; it has: {known}")
+            self.settings[key] = _like(self.settings[key], value, f"{self.name}.{key}")
+
+    @property
+    def build_settings(self) -> dict[str, Setting]:
+        return {key: self.settings[key] for key in self.build_defaults}
+
+    @property
+    def build(self) -> str:
+        """Names the rows that can be compared with each other."""
+        recipe = json.dumps([self.version, self.build_settings], sort_keys=True)
+        return f"{self.name}-{xxhash.xxh32_hexdigest(recipe.encode())}"
+
+    def prepare(self) -> None:  # noqa: B027
+        """Fetch or check whatever the describers will need. Called once, before any worker describes."""
+
+    @abstractmethod
+    def describer(self) -> Describer: ...
+
+    def fit(self, rows: Rows) -> Mapping[str, Array]:
+        """Learn from the collection's rows. Called at the end of each run that changed them."""
+        return {}
+
+    @abstractmethod
+    def matcher(self, query: Query, rows: Rows) -> Matcher | None:
+        """`None` if the channel has nothing to say about this query."""
+
+
+def _like(default: Setting, value: Setting, name: str) -> Setting:
+    """The value, perhaps typed as text, in the type of the default."""
+    text = str(value).strip().lower()
+    try:
+        if isinstance(default, bool):
+            return {
+                "true": True,
+                "yes": True,
+                "on": True,
+                "1": True,
+                "false": False,
+                "no": False,
+                "off": False,
+                "0": False,
+            }[text]
+        return type(default)(text)
+    except (KeyError, ValueError):
+        raise UsageError(f"{name} must be like its default, {default}, not {value!r}") from None

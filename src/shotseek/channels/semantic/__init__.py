@@ -1,0 +1,1 @@
+"""The `semantic` channel: SigLIP2 embeddings of key frames."""

@@ -1,0 +1,117 @@
+"""Wire the model to frames, rows and queries."""
+
+from collections.abc import Mapping, Sequence
+from functools import lru_cache
+from itertools import chain, zip_longest
+
+import numpy as np
+import pyarrow as pa
+
+from shotseek.arrays import Array, Picture, unit
+from shotseek.channels.columns import array_of, vector_column
+from shotseek.channels.protocol import Channel, Evidence, Query, Rows, Span
+from shotseek.channels.semantic import model, scoring
+from shotseek.channels.semantic.towers import GRID
+from shotseek.media.frame import Frame
+from shotseek.media.pictures import inside_bars
+from shotseek.media.reading import SIDE
+
+_VECTOR = pa.list_(pa.float16(), 768)
+_WIDE, _WIDE_ROWS = 1.15, 10
+"""A picture this wide needs only this many rows of patches, in place of 14."""
+_FIT_VIDEOS = 500
+_PROBES = 4
+"""The most parts of a clip that look for candidates of their own."""
+
+
+def embed(picture: Picture) -> Array:
+    picture = picture[inside_bars(picture)]
+    return model.vision_tower().embed(picture, _WIDE_ROWS if picture.shape[1] >= _WIDE * picture.shape[0] else GRID)
+
+
+@lru_cache(maxsize=256)
+def embed_text(text: str) -> Array:
+    """The words alone, and less strongly as the model's training captions would put them."""
+    tower = model.text_tower()
+    return unit(2 * tower.embed(text) + tower.embed(f"this is a video of {text}."))
+
+
+class Semantic(Channel):
+    name = "semantic"
+    schema = pa.schema({"time": pa.float64(), "vector": _VECTOR})
+    parts = frozenset({"text", "image", "clip"})
+
+    def prepare(self) -> None:
+        model.converted_folder()
+
+    def describer(self) -> "_Describer":
+        return _Describer()
+
+    def fit(self, rows: Rows) -> Mapping[str, Array]:
+        tables = rows.of(rows.videos()[:_FIT_VIDEOS]).values()
+        return {"centre": scoring.centre([array_of(table, "vector") for table in tables])} if tables else {}
+
+    def matcher(self, query: Query, rows: Rows) -> "_Matcher":
+        return _Matcher(query, rows)
+
+
+class _Describer:
+    def __init__(self) -> None:
+        self._times: list[float] = []
+        self._vectors: list[Array] = []
+
+    def push(self, frame: Frame) -> None:
+        if frame.key:
+            self._times.append(frame.time)
+            self._vectors.append(embed(frame.picture(SIDE)))
+
+    def finish(self, end: float) -> pa.Table:
+        return pa.table([self._times, vector_column(self._vectors, _VECTOR)], schema=Semantic.schema)
+
+
+class _Matcher:
+    def __init__(self, query: Query, rows: Rows) -> None:
+        self._rows = rows
+        self._centre = rows.fit.get("centre", np.zeros(768, np.float32))
+        self._text = embed_text(query.text) if query.text else None
+        self._image = None if query.image is None else embed(query.image)
+        self._clip = array_of(query.clip.rows[Semantic.name], "vector") if query.clip else None
+
+    def candidates(self, count: int) -> list[tuple[str, float]]:
+        probes = [] if self._image is None else [self._image]
+        if self._clip is not None:
+            probes += [part.mean(axis=0) for part in np.array_split(self._clip, min(_PROBES, 1 + len(self._clip) // 4))]
+        probes = [unit(probe - self._centre) for probe in probes]
+        if self._text is not None:
+            probes = [self._text, *(unit(scoring.TEXT_SCALE * self._text + probe) for probe in probes)]
+        found = zip_longest(*(self._rows.nearest(probe, count) for probe in probes))
+        return [moment for moment in chain.from_iterable(found) if moment]
+
+    def score(self, spans: Sequence[Span]) -> list[Evidence | None]:
+        tables = self._rows.of([span.video for span in spans])
+        stored = {video: (array_of(table, "time"), array_of(table, "vector")) for video, table in tables.items()}
+        held: dict[int, tuple[Array, Array]] = {}
+        for number, span in enumerate(spans):
+            if span.video in stored:
+                times, vectors = stored[span.video]
+                first, last = times.searchsorted([span.start, span.end])
+                if first < last:
+                    held[number] = times[first:last], vectors[first:last]
+        if not held:
+            return [None] * len(spans)
+
+        groups = [vectors for _, vectors in held.values()]
+        verdicts = []
+        if self._text is not None:
+            verdicts.append(scoring.by_text(self._text, groups, model.phrase_vectors()))
+        if self._image is not None:
+            verdicts.append(scoring.by_image(self._image, groups, self._centre))
+        if self._clip is not None:
+            verdicts.append(scoring.by_clip(self._clip, groups, self._centre))
+        evidence: list[Evidence | None] = [None] * len(spans)
+        for place, (number, (times, vectors)) in enumerate(held.items()):
+            best = int(np.argmax(sum(verdict.frames[place] for verdict in verdicts)))
+            score = sum(float(verdict.scores[place]) for verdict in verdicts) / len(verdicts)
+            weak = all(verdict.weak[place] for verdict in verdicts)
+            evidence[number] = Evidence(score, float(times[best]), weak, vectors[best])
+        return evidence

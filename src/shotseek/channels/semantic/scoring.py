@@ -1,0 +1,70 @@
+"""Score groups of key-frame vectors, one group a span, against text, a picture or a clip. Scores are about 0 to 1."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from shotseek.arrays import Array, unit
+
+TEXT_SCALE = 6.0
+"""Text and pictures never come closer than a cosine of about 0.2. This puts their scores on the scale of the others."""
+_POOLED_FRAMES = 8
+_POOLING_TEMPERATURE = 0.05
+_RIVALS, _RIVAL_SHARE = 16, 0.8
+_NEIGHBOURS, _GRAPH_SPANS = 3, 500
+
+
+@dataclass(frozen=True)
+class Verdict:
+    scores: Array
+    weak: Array
+    frames: list[Array]
+    """For each group, the score of each of its frames."""
+
+
+def centre(videos: list[Array]) -> Array:
+    """What the library's pictures have in common. It is shrunk for a small library, whose mean is its own content."""
+    means = np.array([vectors.mean(axis=0) for vectors in videos])
+    return np.asarray(means.sum(axis=0) / (len(means) + 4), np.float32)
+
+
+def _pool(vectors: Array, scores: Array, temperature: float) -> Array:
+    """The mean of the best frames, weighted toward those that match best."""
+    best = np.argsort(-scores, kind="stable")[:_POOLED_FRAMES]
+    return unit(np.exp((scores[best] - scores[best[0]]) / temperature) @ vectors[best])
+
+
+def by_text(text: Array, groups: list[Array], phrases: Array) -> Verdict:
+    """Some pictures lie near every text, so each is judged against the stock phrases that suit it best."""
+    frames = [vectors @ text for vectors in groups]
+    pooled = np.array([_pool(v, s, _POOLING_TEMPERATURE) for v, s in zip(groups, frames, strict=True)])
+    match = pooled @ text
+    rivals = np.sort(pooled @ phrases.T, axis=1)[:, -_RIVALS:]
+    scores = 0.25 + TEXT_SCALE * (match - _RIVAL_SHARE * rivals.mean(axis=1))
+    weak = match - rivals[:, -4:].mean(axis=1) < -0.005
+    return Verdict(scores, weak, [TEXT_SCALE * scores for scores in frames])
+
+
+def by_image(image: Array, groups: list[Array], centre: Array) -> Verdict:
+    query = unit(image - centre)
+    frames = [unit(vectors - centre) @ query for vectors in groups]
+    weak = np.array([(vectors @ image).max() < 0.72 for vectors in groups])
+    return Verdict(np.array([scores.max() for scores in frames]), weak, frames)
+
+
+def by_clip(clip: Array, groups: list[Array], centre: Array) -> Verdict:
+    """Half the score compares the two directly. Half compares each averaged with its nearest spans."""
+    mean = unit(clip.mean(axis=0))
+    query = unit(mean - centre)
+    frames = [unit(vectors - centre) @ query for vectors in groups]
+    pooled = np.array([_pool(v, s, 1.0) for v, s in zip(groups, frames, strict=True)])
+    spans = unit(pooled - centre)
+    scores = spans @ query
+    if len(spans) > 4 * _NEIGHBOURS:
+        best = np.argsort(-scores, kind="stable")[:_GRAPH_SPANS]
+        nodes = np.vstack([query, spans[best]])
+        likeness = nodes @ nodes.T
+        np.fill_diagonal(likeness, -1)
+        smoothed = unit(nodes + nodes[np.argsort(-likeness, axis=1, kind="stable")[:, :_NEIGHBOURS]].mean(axis=1))
+        scores[best] = (scores[best] + smoothed[1:] @ smoothed[0]) / 2
+    return Verdict(scores, pooled @ mean < 0.75, frames)

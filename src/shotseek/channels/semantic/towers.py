@@ -1,0 +1,54 @@
+"""Run the converted model: a picture or a text in, a unit vector out."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from shotseek.arrays import Array, Picture, unit
+from shotseek.media.pictures import resize
+
+PATCH, GRID = 16, 14
+_TEXT_TOKENS, _END, _PAD = 64, 1, 0
+
+
+def _session(path: Path, threads: int) -> Any:
+    import onnxruntime
+
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = threads
+    options.log_severity_level = 3
+    options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
+    options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+    return onnxruntime.InferenceSession(path, options, providers=["CPUExecutionProvider"])
+
+
+class VisionTower:
+    def __init__(self, folder: Path, threads: int) -> None:
+        self._session = _session(folder / "vision.onnx", threads)
+        self._positions = np.load(folder / "positions.npy").reshape(GRID, GRID, -1)
+
+    def embed(self, picture: Picture, rows: int = GRID) -> Array:
+        """The picture is squashed to this many rows of 14 patches, which take the middle rows' learnt positions.
+
+        That keeps more of the model's quality than interpolated positions do. It does not tolerate fewer columns.
+        """
+        pixels = resize(picture, GRID * PATCH, rows * PATCH).reshape(rows, PATCH, GRID, PATCH, 3).swapaxes(1, 2)
+        patches = pixels.reshape(1, rows * GRID, -1).astype(np.float32) / 127.5 - 1
+        positions = self._positions[(GRID - rows) // 2 :][:rows].reshape(patches.shape)
+        return unit(self._session.run(None, {"patches": patches, "positions": positions})[0][0])
+
+
+class TextTower:
+    def __init__(self, folder: Path, threads: int) -> None:
+        from sentencepiece import SentencePieceProcessor
+
+        self._session = _session(folder / "text.onnx", threads)
+        self._tokenizer = SentencePieceProcessor(model_proto=(folder / "tokenizer.model").read_bytes())
+        self._table = np.load(folder / "tokens.npy", mmap_mode="r")
+
+    def embed(self, text: str) -> Array:
+        """The model was trained on lower-case text, padded to 64 tokens."""
+        ids = [*self._tokenizer.encode(text.lower())[: _TEXT_TOKENS - 1], _END]
+        tokens = self._table[ids + [_PAD] * (_TEXT_TOKENS - len(ids))].astype(np.float32)
+        return unit(self._session.run(None, {"tokens": tokens[None]})[0][0])

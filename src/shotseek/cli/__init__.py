@@ -1,0 +1,37 @@
+"""The `shotseek` command. It parses, calls the library and presents."""
+
+import os
+import sys
+
+import typer
+
+from shotseek.cli import evaluate, index, inspect, search
+from shotseek.cli.output import complain, show_log
+from shotseek.errors import ShotseekError, UsageError
+
+app = typer.Typer(
+    help="Find the right moment in folders of video, by words, an image or a clip.\n\n"
+    'Start with: shotseek search "a dog on a beach" --in ~/Videos\n\n'
+    "Exit status: 0 done, 1 failed, 2 wrong usage, 3 done but some files could not be read.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
+)
+for command in (index.index, search.search, inspect.shots, inspect.status, index.remove, index.move):
+    app.command()(command)
+app.command("eval")(evaluate.evaluate)
+
+
+def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    show_log()
+    try:
+        app(prog_name="shotseek")
+    except ShotseekError as error:
+        if os.environ.get("SHOTSEEK_DEBUG"):
+            raise
+        complain(f"error: {error}")
+        sys.exit(2 if isinstance(error, UsageError) else 1)

@@ -1,0 +1,60 @@
+"""The `eval` command."""
+
+from typing import Annotated
+
+import typer
+
+from shotseek.cli import options
+from shotseek.cli.output import SOME_FILES_FAILED, complain, complain_of, print_json, say_table
+from shotseek.cli.progress import showing_progress
+from shotseek.errors import import_extra
+
+
+def evaluate(
+    labels: Annotated[
+        str, typer.Argument(metavar="LABELS", help="A CSV file, or a folder with one sub-folder a label.")
+    ],
+    channels: options.ChosenChannels = None,
+    method: options.Method = "best",
+    report: Annotated[
+        str | None, typer.Option(metavar="FOLDER", help="Write plots, settings and rankings here.")
+    ] = None,
+    neighbours: Annotated[int, typer.Option(metavar="K", help="How many results vote for the accuracy.")] = 1,
+    workers: options.Workers = None,
+    settings: options.Settings = None,
+    library: Annotated[str | None, typer.Option(metavar="PATH", help="Use this library, not a cached one.")] = None,
+    as_json: options.Json = False,
+) -> None:
+    """Measure search quality on labelled videos.
+
+    The CSV file has the columns path,label[,group][,split] or path,text. Paths are relative to it.
+    """
+    from shotseek import evaluation
+
+    if report:
+        import_extra("matplotlib", "plot")
+    with showing_progress() as progress:
+        result = evaluation.evaluate(
+            labels,
+            library=options.open_library(library) if library else None,
+            channels=channels,
+            method=method,
+            neighbours=neighbours,
+            workers=workers,
+            settings=options.settings_of(settings),
+            progress=progress,
+        )
+    complain_of(result.failed)
+    if result.skipped:
+        complain(f"Queries skipped, as they have no relevant video to find: {result.skipped}")
+    if report:
+        evaluation.write_report(result, report)
+    if as_json:
+        print_json(result.metrics)
+    else:
+        rows = [
+            [*(f"{of[name]:g}" if name == "median_rank" else f"{of[name]:.1%}" for of in result.metrics.values()), name]
+            for name in result.metrics["fused"]
+        ]
+        say_table([[*result.metrics, ""], *rows])
+    raise typer.Exit(SOME_FILES_FAILED if result.failed else 0)

@@ -1,0 +1,77 @@
+"""The commands that change a library."""
+
+import time
+from typing import Annotated
+
+import typer
+
+from shotseek.cli import options
+from shotseek.cli.output import SOME_FILES_FAILED, complain_of, count, duration, print_json, say
+from shotseek.cli.progress import showing_progress
+from shotseek.results import IndexReport
+
+
+def summary(report: IndexReport) -> str:
+    others = {
+        "unchanged": report.unchanged,
+        "recognised without decoding": report.recognised,
+        "removed": report.removed,
+        "offline": report.offline,
+        "failed": len(report.failed),
+    }
+    first = f"Indexed {count(report.indexed, 'video')}" + (f" ({duration(report.seconds)})" if report.indexed else "")
+    return ", ".join([first, *(f"{number:,} {state}" for state, number in others.items() if number)])
+
+
+def index(
+    paths: Annotated[list[str], typer.Argument(metavar="PATH...", help="Folders or video files.")],
+    channels: options.AddedChannels = "",
+    workers: options.Workers = None,
+    exclude: options.Exclude = None,
+    include: Annotated[list[str] | None, typer.Option(metavar="GLOB", help="Take back an earlier --exclude.")] = None,
+    retry: Annotated[bool, typer.Option("--retry", help="Try again the files that failed before.")] = False,
+    settings: options.Settings = None,
+    library: options.LibraryPath = None,
+    as_json: options.Json = False,
+) -> None:
+    """Index what is new or changed in some folders.
+
+    It is safe to stop at any moment: the next run carries on. Your videos are only ever read.
+    """
+    began = time.monotonic()
+    with showing_progress() as progress:
+        report = options.open_library(library).index(
+            paths,
+            channels=channels,
+            workers=workers,
+            exclude=exclude or (),
+            include=include or (),
+            retry=retry,
+            settings=options.settings_of(settings),
+            progress=progress,
+        )
+    complain_of(report.failed, report.warnings)
+    print_json(report) if as_json else say(f"{summary(report)}, in {duration(time.monotonic() - began)}.")
+    raise typer.Exit(SOME_FILES_FAILED if report.failed else 0)
+
+
+def remove(
+    paths: Annotated[list[str], typer.Argument(metavar="PATH...", help="Folders or files, which need not exist.")],
+    offline: Annotated[bool, typer.Option("--offline", help="Forget only those that are not there now.")] = False,
+    library: options.LibraryPath = None,
+    as_json: options.Json = False,
+) -> None:
+    """Forget files, thumbnails included. No video is touched."""
+    removed = options.open_library(library).remove(paths, only_offline=offline)
+    print_json({"removed": removed}) if as_json else say(f"Forgot {count(removed, 'file')}.")
+
+
+def move(
+    old: Annotated[str, typer.Argument(metavar="OLD", help="Where the folder or disk was.")],
+    new: Annotated[str, typer.Argument(metavar="NEW", help="Where it is now.")],
+    library: options.LibraryPath = None,
+    as_json: options.Json = False,
+) -> None:
+    """Follow a folder or a disk to its new place. No video is touched."""
+    moved = options.open_library(library).move(old, new)
+    print_json({"moved": moved}) if as_json else say(f"Followed {count(moved, 'file')} to {new}.")

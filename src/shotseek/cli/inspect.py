@@ -1,0 +1,41 @@
+"""The commands that describe a file or the library."""
+
+from typing import Annotated
+
+import typer
+
+from shotseek.cli import options
+from shotseek.cli.output import count, duration, print_json, say, say_table, size
+from shotseek.notation import clock
+
+
+def shots(
+    file: Annotated[str, typer.Argument(metavar="FILE", help="Any video. It need not be in the library.")],
+    library: options.LibraryPath = None,
+    as_json: options.Json = False,
+) -> None:
+    """List the shots and key frames of one video."""
+    found = options.open_library(library).shots(file)
+    if as_json:
+        print_json(found)
+        return
+    rows = [[str(n), clock(s.start), clock(s.end), " ".join(map(clock, s.key_frames))] for n, s in enumerate(found, 1)]
+    say_table([["shot", "start", "end", "key frames"], *rows])
+
+
+def status(library: options.LibraryPath = None, as_json: options.Json = False) -> None:
+    """Say what the library holds, and which files failed."""
+    found = options.open_library(library).status()
+    if as_json:
+        print_json(found)
+        return
+    offline = f" ({found.offline:,} offline)" if found.offline else ""
+    say(f"Library   {found.library} ({size(found.bytes)}, format {found.format})")
+    say(f"Holds     {count(found.videos, 'video')}{offline}, {duration(found.seconds)}")
+    say(f"          {count(found.shots, 'shot')}, {count(found.key_frames, 'key frame')}")
+    say(f"Channels  {', '.join(found.channels)}")
+    for pattern in found.excludes:
+        say(f"Excludes  {pattern}")
+    for title, problems in (("Warning", found.warnings), ("Failed", found.failed)):
+        for problem in problems:
+            say(f"{title:9} {problem.path}: {problem.reason}")

@@ -1,0 +1,46 @@
+"""Options that several commands share."""
+
+from typing import TYPE_CHECKING, Annotated, Literal
+
+import typer
+
+from shotseek.errors import UsageError
+
+if TYPE_CHECKING:
+    from shotseek.library import Library
+
+LibraryPath = Annotated[
+    str | None,
+    typer.Option("--library", metavar="PATH", help="The library. Else SHOTSEEK_LIBRARY, else one in your data folder."),
+]
+Json = Annotated[bool, typer.Option("--json", help="Print one JSON document.")]
+Workers = Annotated[int | None, typer.Option(metavar="N", help="Worker processes. By default one a core.")]
+Settings = Annotated[
+    list[str] | None, typer.Option("--set", metavar="CHANNEL.KEY=VALUE", help="A channel's parameter.")
+]
+AddedChannels = Annotated[
+    str, typer.Option("--channels", metavar="LIST", help="Channels to build as well, or all. Remembered.")
+]
+ChosenChannels = Annotated[
+    str | None, typer.Option("--channels", metavar="LIST", help="Use only these channels, or all.")
+]
+Method = Annotated[
+    Literal["best", "paper"], typer.Option(help="Score in the best way we know, or as a channel's paper does.")
+]
+Exclude = Annotated[
+    list[str] | None, typer.Option(metavar="GLOB", help="Pass over these files or folders. Remembered.")
+]
+
+
+def open_library(path: str | None) -> "Library":
+    # Imported here, so that `--help` and usage errors answer at once.
+    from shotseek.library import Library
+
+    return Library(path)
+
+
+def settings_of(typed: list[str] | None) -> dict[str, str]:
+    for setting in typed or ():
+        if "=" not in setting:
+            raise UsageError(f"--set takes CHANNEL.KEY=VALUE, not {setting!r}")
+    return {name: value for name, _, value in (setting.partition("=") for setting in typed or ())}

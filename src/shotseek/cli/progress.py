@@ -1,0 +1,61 @@
+"""Show how far indexing has come: a live bar on a terminal, and now and then a line in a log."""
+
+import sys
+import time
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from typing import Any
+
+from shotseek.cli.output import complain, duration
+from shotseek.results import Progress
+
+_LOG_SECONDS = 10
+
+
+def describe(progress: Progress, elapsed: float) -> str:
+    total = max(progress.seconds_total, progress.seconds_done)
+    text = f"{progress.files_done:,}/{progress.files_total:,} files, "
+    text += f"{duration(progress.seconds_done)} of {duration(total)}"
+    if progress.seconds_done and elapsed:
+        speed = progress.seconds_done / elapsed
+        text += f", {speed:.1f}x real time, {duration((total - progress.seconds_done) / speed)} left"
+    return text
+
+
+@contextmanager
+def showing_progress() -> Iterator[Callable[[Progress], None]]:
+    began = logged = 0.0
+    bar: Any = None
+
+    def show(progress: Progress) -> None:
+        nonlocal began, logged, bar
+        now = time.monotonic()
+        if not began:
+            began = logged = now
+            if sys.stderr.isatty():
+                bar = stack.enter_context(_bar())
+        if bar:
+            text = describe(progress, now - began)
+            bar.update(
+                bar.task_ids[0], description=text, completed=progress.seconds_done, total=progress.seconds_total or 1
+            )
+        elif now - logged >= _LOG_SECONDS:
+            logged = now
+            complain(describe(progress, now - began))
+        if progress.files_done == progress.files_total:
+            stack.close()
+            began, bar = 0.0, None
+
+    with ExitStack() as stack:
+        yield show
+
+
+def _bar() -> Any:
+    from rich import console, progress
+
+    columns = (progress.SpinnerColumn(), progress.BarColumn(bar_width=16), progress.TextColumn("{task.description}"))
+    bar = progress.Progress(
+        *columns, console=console.Console(stderr=True), transient=True, refresh_per_second=4, redirect_stdout=False
+    )
+    bar.add_task("")
+    return bar

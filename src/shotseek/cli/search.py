@@ -1,0 +1,83 @@
+"""The `search` command."""
+
+from typing import Annotated, Literal
+
+import typer
+
+from shotseek.cli import options
+from shotseek.cli.index import summary
+from shotseek.cli.output import SOME_FILES_FAILED, complain, complain_of, print_json, say_table
+from shotseek.cli.progress import showing_progress
+from shotseek.errors import UsageError
+from shotseek.notation import clock
+from shotseek.results import Hit, IndexReport
+
+
+def search(
+    words: Annotated[list[str] | None, typer.Argument(metavar="[TEXT]", help="What to find, in any language.")] = None,
+    image: Annotated[str | None, typer.Option(metavar="FILE", help="Find moments like this picture.")] = None,
+    clip: Annotated[str | None, typer.Option(metavar="FILE", help="Find moments like this video.")] = None,
+    start: Annotated[
+        str | None, typer.Option(metavar="T", help="Use the clip from here: seconds or [h:]mm:ss.")
+    ] = None,
+    end: Annotated[str | None, typer.Option(metavar="T", help="Use the clip up to here.")] = None,
+    top: Annotated[int, typer.Option(metavar="K", help="How many hits.")] = 10,
+    per: Annotated[Literal["shot", "video"], typer.Option(help="One hit a shot, or the best of each video.")] = "shot",
+    within: Annotated[
+        str | None, typer.Option("--in", metavar="FOLDER", help="Index what is new there, and search only there.")
+    ] = None,
+    path: Annotated[str | None, typer.Option(metavar="GLOB", help="Only paths that match, as '2024/*.mov'.")] = None,
+    after: Annotated[
+        str | None, typer.Option(metavar="DATE", help="Only video recorded on or after this date.")
+    ] = None,
+    before: Annotated[str | None, typer.Option(metavar="DATE", help="Only video recorded before this date.")] = None,
+    channels: options.ChosenChannels = None,
+    method: options.Method = "best",
+    settings: options.Settings = None,
+    library: options.LibraryPath = None,
+    as_json: options.Json = False,
+) -> None:
+    """Find moments by words, an image or a clip, or by words together with either."""
+    text = " ".join(words or ())
+    if not (text.strip() or image or clip):
+        raise UsageError("the query is empty: give some words, --image or --clip")
+    opened, chosen = options.open_library(library), options.settings_of(settings)
+    report = IndexReport()
+    if within is not None:
+        with showing_progress() as progress:
+            report = opened.index(within, channels=channels or (), settings=chosen, progress=progress)
+        complain_of(report.failed, report.warnings)
+        if report.indexed:
+            complain(f"{summary(report)}.")
+    hits = opened.search(
+        text,
+        image=image,
+        clip=clip,
+        start=start,
+        end=end,
+        channels=channels,
+        method=method,
+        top=top,
+        per=per,
+        within=within,
+        path=path,
+        after=after,
+        before=before,
+        settings=chosen,
+    )
+    if not hits:
+        complain("No video in the library passes the filters.")
+    elif all(hit.weak for hit in hits):
+        complain("These hits are weak: probably nothing here shows what you asked for.")
+    if as_json:
+        print_json(hits)
+    elif hits:
+        say_table([["score", "start", "end", "best", "file"], *map(_row, hits)])
+    raise typer.Exit(SOME_FILES_FAILED if report.failed else 0)
+
+
+def _row(hit: Hit) -> list[str]:
+    notes = ["weak"] * hit.weak + ["offline"] * hit.offline + [f"also {path}" for path in hit.duplicates[:3]]
+    notes += [f"and {len(hit.duplicates) - 3} more"] * (len(hit.duplicates) > 3)
+    name = f"{hit.path}  ({', '.join(notes)})" if notes else str(hit.path)
+    return [f"{hit.score:.2f}", clock(hit.start), clock(hit.end), clock(hit.time), name]

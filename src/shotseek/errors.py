@@ -1,0 +1,65 @@
+"""Every error that shotseek raises on purpose. Each message is one line that a user can act on."""
+
+from importlib import import_module
+from os import PathLike
+from types import ModuleType
+
+
+class ShotseekError(Exception):
+    """The root of all our errors."""
+
+
+class UsageError(ShotseekError, ValueError):
+    """An argument is missing, malformed or out of range."""
+
+
+class LibraryError(ShotseekError, OSError):
+    """The library cannot be opened or written, or cannot answer."""
+
+
+class ModelError(ShotseekError, OSError):
+    """The model cannot be fetched or converted."""
+
+
+class MissingExtraError(ShotseekError, ImportError):
+    """An optional dependency is not installed."""
+
+
+class FileError(ShotseekError):
+    """Something is the matter with one file."""
+
+    def __init__(self, path: str | PathLike[str], reason: str) -> None:
+        Exception.__init__(self, path, reason)
+        self.path, self.reason = path, reason
+
+    def __str__(self) -> str:
+        return f"{self.path}: {self.reason}"
+
+
+class BadFileError(FileError, ValueError):
+    """The file's bytes are at fault, so trying again will not help."""
+
+
+class NotVideoError(BadFileError):
+    """The file is sound, a picture or text: in order, but not a video."""
+
+
+class AccessError(FileError, OSError):
+    """The file could not be reached, read or written. That says nothing about its bytes."""
+
+
+class MissingFileError(AccessError, FileNotFoundError):
+    """There is no such file or folder."""
+
+
+def access_error(path: str | PathLike[str], error: OSError) -> AccessError:
+    if isinstance(error, FileNotFoundError):
+        return MissingFileError(path, "no such file or folder")
+    return AccessError(path, (error.strerror or str(error)).lower())
+
+
+def import_extra(module: str, extra: str) -> ModuleType:
+    try:
+        return import_module(module)
+    except ImportError as error:
+        raise MissingExtraError(f"this needs {module}: run pip install '.[{extra}]' in shotseek's folder") from error

@@ -1,0 +1,6 @@
+"""Measure search quality on labelled files, through the public `Library`."""
+
+from shotseek.evaluation.protocol import Evaluation, evaluate
+from shotseek.evaluation.report import write_report
+
+__all__ = ["Evaluation", "evaluate", "write_report"]

@@ -1,0 +1,113 @@
+"""Run each labelled query through `Library.search`, and score the rankings."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import xxhash
+
+from shotseek.channels import registry
+from shotseek.channels.protocol import Method, Setting
+from shotseek.errors import BadFileError, UsageError
+from shotseek.evaluation import metrics
+from shotseek.evaluation.labels import Item, read_labels
+from shotseek.library import File, Library
+from shotseek.paths import cache_folder, resolve
+from shotseek.results import Problem, Progress
+
+FUSED = "fused"
+
+
+@dataclass(frozen=True)
+class Answer:
+    query: Item
+    ranking: list[tuple[Item, float | None]]
+    """Every item that could be returned, best first, with its score if it got one."""
+
+    @property
+    def outcome(self) -> metrics.Outcome:
+        ranks = [rank for rank, (item, _) in enumerate(self.ranking, 1) if item.label == self.query.label]
+        return metrics.Outcome(ranks, len(ranks), len(self.ranking))
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    metrics: dict[str, dict[str, float]]
+    """By ranking: `fused`, and each channel that can answer."""
+    answers: dict[str, list[Answer]]
+    skipped: int
+    """Queries with no relevant item to find."""
+    failed: list[Problem]
+    settings: dict[str, Any]
+
+
+def evaluate(
+    labels: File,
+    *,
+    library: Library | None = None,
+    channels: str | Sequence[str] | None = None,
+    method: Method = "best",
+    neighbours: int = 1,
+    workers: int | None = None,
+    settings: Mapping[str, Setting] | None = None,
+    progress: Callable[[Progress], None] | None = None,
+) -> Evaluation:
+    """Index what is lacking, in a cached library unless one is given, and rank only the listed files.
+
+    `neighbours` is how many results vote for the accuracy.
+    """
+    if neighbours < 1:
+        raise UsageError(f"neighbours must be 1 or more, not {neighbours}")
+    source = resolve(labels)
+    items = read_labels(source)
+    names = registry.parse_names(channels or registry.DEFAULTS)
+    part = "text" if items[0].text else "clip"
+    able = [name for name in names if part in registry.create(name).parts]
+    if not able:
+        raise UsageError(f"{', '.join(names)} cannot search by {part}")
+    library = library or Library(cache_folder() / "eval" / xxhash.xxh3_64_hexdigest(bytes(source)))
+    paths = sorted({item.path for item in items})
+    failed = library.index(paths, channels=able, workers=workers, settings=settings, progress=progress).failed
+    held = library.videos()
+    reasons = {problem.path: problem for problem in failed}
+    failed = [reasons.get(path) or Problem(path, "not a video, or excluded") for path in paths if path not in held]
+    items = [item for item in items if item.path in held]
+    # Items that no channel ranks come last, in an order that cannot follow their labels.
+    collection = sorted({i.path: i for i in items if i.split != "test"}.values(), key=lambda item: held[item.path])
+
+    def rank(query: Item, chosen: list[str], rivals: list[Item]) -> Answer:
+        parts: dict[str, Any] = {"text": query.text} if query.text else {"clip": query.path}
+        among = {item.path: item for item in rivals}
+        hits = library.search(
+            **parts, channels=chosen, method=method, top=len(among), per="video", among=among, settings=settings
+        )
+        scored = [(among.pop(path), hit.score) for hit in hits for path in (hit.path, *hit.duplicates) if path in among]
+        return Answer(query, [*scored, *((item, None) for item in among.values())])
+
+    rankings = {FUSED: able} | {name: [name] for name in able}
+    answers: dict[str, list[Answer]] = {name: [] for name in rankings}
+    queries = [item for item in items if item.split != "train"]
+    for query in queries:
+        rivals = [item for item in collection if query.text or item.group != query.group]
+        if any(item.label == query.label for item in rivals):
+            for name, chosen in rankings.items():
+                same = name != FUSED and chosen == able
+                answers[name].append(answers[FUSED][-1] if same else rank(query, chosen, rivals))
+    if not answers[FUSED]:
+        raise BadFileError(
+            source, "no query has anything to find: a label needs videos in two groups, or in both splits"
+        )
+
+    used: dict[str, Any] = {"labels": str(source), "library": str(library.path), "channels": able, "method": method}
+    used |= {
+        "neighbours": neighbours,
+        "settings": dict(settings or {}),
+        "fits": "shared by all groups; they see no label",
+    }
+    scores = {name: _summarise(found, neighbours) for name, found in answers.items()}
+    return Evaluation(scores, answers, len(queries) - len(answers[FUSED]), failed, used)
+
+
+def _summarise(answers: Sequence[Answer], neighbours: int) -> dict[str, float]:
+    predicted = [metrics.vote([item.label for item, _ in answer.ranking], neighbours) for answer in answers]
+    return metrics.summarise([a.outcome for a in answers], [a.query.label for a in answers], predicted)

@@ -1,0 +1,81 @@
+"""Write an evaluation out: plots, AP per class, the settings and each query's ranking."""
+
+import json
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+from shotseek.errors import access_error, import_extra
+from shotseek.evaluation import metrics
+from shotseek.evaluation.protocol import FUSED, Evaluation
+from shotseek.notation import printable
+from shotseek.spreadsheet import csv_text
+
+_PLOTTED_CLASSES = 60
+
+
+def write_report(evaluation: Evaluation, folder: str | Path) -> None:
+    folder = Path(folder)
+    per_class = {
+        name: metrics.by_class(
+            [answer.query.label for answer in answers],
+            [metrics.average_precision(answer.outcome) for answer in answers],
+        )
+        for name, answers in evaluation.answers.items()
+    }
+    curves = {name: metrics.mean_curve([a.outcome for a in answers]) for name, answers in evaluation.answers.items()}
+    settings = evaluation.settings | {"shotseek": version("shotseek"), "skipped_queries": evaluation.skipped}
+    rankings = (
+        [name, answer.query.text or answer.query.path, rank, item.path, score, int(item.label == answer.query.label)]
+        for name, answers in evaluation.answers.items()
+        for answer in answers
+        for rank, (item, score) in enumerate(answer.ranking, 1)
+    )
+    texts = {
+        "metrics.json": json.dumps(evaluation.metrics, indent=2),
+        "settings.json": json.dumps(settings, indent=2),
+        "ap-per-class.csv": csv_text(
+            ["label", *per_class], ([c, *(ap[c] for ap in per_class.values())] for c in per_class[FUSED])
+        ),
+        "precision-recall.csv": csv_text(
+            ["recall", *curves], ([i / 10, *(c[i] for c in curves.values())] for i in range(11))
+        ),
+        "rankings.csv": csv_text(["ranking", "query", "rank", "path", "score", "relevant"], rankings),
+    }
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        for name, text in texts.items():
+            (folder / name).write_text(text, encoding="utf-8", newline="")
+        _plot_curves(curves, evaluation.metrics).savefig(folder / "precision-recall.png")
+        _plot_classes(per_class[FUSED]).savefig(folder / "ap-per-class.png")
+    except OSError as error:
+        raise access_error(folder, error) from error
+
+
+def new_figure(height: float = 4.5) -> Any:
+    return import_extra("matplotlib.figure", "plot").Figure(figsize=(7, height), dpi=120, layout="constrained")
+
+
+def _plot_curves(curves: dict[str, list[float]], scores: dict[str, dict[str, float]]) -> Any:
+    figure = new_figure()
+    axes = figure.subplots()
+    for name, curve in curves.items():
+        style = {"linewidth": 3, "color": "black"} if name == FUSED else {"marker": "."}
+        axes.plot([level / 10 for level in range(11)], curve, label=f"{name} (mAP {scores[name]['map']:.1%})", **style)
+    axes.set(xlabel="Recall", ylabel="Interpolated precision", xlim=(0, 1), ylim=(0, 1.02))
+    axes.grid(alpha=0.3)
+    axes.legend()
+    return figure
+
+
+def _plot_classes(precisions: dict[str, float]) -> Any:
+    worst = sorted(precisions, key=precisions.__getitem__)[:_PLOTTED_CLASSES]
+    figure = new_figure(1.2 + 0.22 * len(worst))
+    axes = figure.subplots()
+    axes.barh(range(len(worst)), [precisions[label] for label in worst])
+    axes.set_yticks(range(len(worst)), [printable(label)[-40:] for label in worst], parse_math=False)
+    axes.set(
+        xlabel="Average precision, fused" + (" (the worst classes)" if len(worst) < len(precisions) else ""),
+        xlim=(0, 1),
+    )
+    return figure

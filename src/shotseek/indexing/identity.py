@@ -1,0 +1,39 @@
+"""Name a file by its bytes."""
+
+from pathlib import Path
+
+import xxhash
+
+from shotseek import pulse
+from shotseek.errors import access_error
+
+_BLOCK = 1 << 20
+_SAMPLES, _SAMPLE_BYTES = 8, 1 << 15
+
+
+def content_id(path: Path) -> str:
+    """A hash of every byte."""
+    digest = xxhash.xxh3_128()
+    try:
+        with path.open("rb", buffering=0) as file:
+            while True:
+                with pulse.reading():
+                    block = file.read(_BLOCK)
+                if not block:
+                    return digest.hexdigest()
+                digest.update(block)
+    except OSError as error:
+        raise access_error(path, error) from error
+
+
+def sample_id(path: Path, size: int) -> str:
+    """A hash of a few evenly spaced parts."""
+    digest = xxhash.xxh3_64()
+    try:
+        with pulse.reading(), path.open("rb", buffering=0) as file:
+            for number in range(_SAMPLES):
+                file.seek(max(0, size - _SAMPLE_BYTES) * number // (_SAMPLES - 1))
+                digest.update(file.read(_SAMPLE_BYTES))
+    except OSError as error:
+        raise access_error(path, error) from error
+    return digest.hexdigest()

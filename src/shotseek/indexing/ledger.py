@@ -1,0 +1,91 @@
+"""Keep the catalogue of files true to what a run finds on disk."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from pathlib import Path
+
+from shotseek.indexing.absence import away
+from shotseek.indexing.scan import Roots, is_excluded
+from shotseek.paths import Patterns
+from shotseek.results import IndexReport
+from shotseek.store.records import FileRecord
+from shotseek.store.writer import Writer
+
+
+class Ledger:
+    def __init__(self, writer: Writer) -> None:
+        self._writer = writer
+        self._before = writer.snapshot.files
+        self._at = writer.snapshot.files_at
+        self._like: dict[tuple[int, int], list[FileRecord]] = defaultdict(list)
+        for record in self._before:
+            self._like[record.size, record.mtime_ns].append(record)
+        self._confirmed: dict[str, FileRecord] = {}
+        self._undecided: set[str] = set()
+
+    def recall(self, file: FileRecord) -> FileRecord | None:
+        """The record of this very file, if it has not changed."""
+        return next((record for record in self._at.get(file.path, ()) if record.stamp == file.stamp), None)
+
+    def moved_from(self, file: FileRecord) -> list[FileRecord]:
+        """Records that this file may be under a new name."""
+        if self._at.get(file.path):
+            return []
+        return [r for r in self._like.get((file.size, file.mtime_ns), ())[:50] if r.video and not r.is_present()]
+
+    def confirm(self, record: FileRecord) -> None:
+        self._confirmed[record.path] = record
+        old = next((old for old in self._at.get(record.path, ()) if old.video == record.video), None)
+        if old != record:
+            self._writer.put_file(record, new=old is None)
+
+    def leave(self, file: FileRecord) -> None:
+        """The file could not be read this time, so what is known of its path stands."""
+        self._undecided.add(file.path)
+
+    def close(self, roots: Sequence[Path], excludes: Patterns, report: IndexReport) -> None:
+        """Drop the records of files that were moved, deleted, edited or excluded, and mark those that are offline."""
+        arrivals: dict[str, list[FileRecord]] = defaultdict(list)
+        for path, record in self._confirmed.items():
+            if record.video and all(old.video != record.video for old in self._at.get(path, ())):
+                arrivals[record.video].append(record)
+        given = Roots(roots)
+        known, gone = [], []
+        for record in self._before:
+            root = given.of(record.path)
+            successor = self._confirmed.get(record.path)
+            if root and record.video and not record.offline:
+                known.append(record)
+            if record.path in self._undecided or (successor and successor.video == record.video):
+                continue
+            arrived = arrivals.get(record.video or "", [])
+            if any(new.inode == record.inode for new in arrived) and (successor or _missing(record)):
+                self._writer.drop_file(record)
+            elif root and is_excluded(record.path, root, excludes):
+                self._writer.drop_file(record)
+                report.removed += bool(record.video)
+            elif root and record.offline:
+                report.offline += 1
+            elif root and (successor or _missing(record)):
+                if record.video and not arrived:
+                    gone.append(record)
+                else:
+                    self._writer.drop_file(record)
+
+        offline = away(known, gone, self._confirmed, given)
+        for record in gone:
+            if record in offline:
+                self._writer.put_file(record._replace(offline=True), new=False)
+                report.offline += 1
+            else:
+                self._writer.drop_file(record)
+                report.removed += record.path not in self._confirmed
+
+
+def _missing(record: FileRecord) -> bool:
+    """Known not to be there. A folder that cannot be read proves nothing."""
+    try:
+        Path(record.path).stat()
+    except OSError as error:
+        return isinstance(error, FileNotFoundError | NotADirectoryError)
+    return False

@@ -1,0 +1,221 @@
+"""One index run: from the files found to committed videos."""
+
+import time
+from collections import deque
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+import xxhash
+
+from shotseek.channels.pipeline import THUMBNAILS, Description, combine
+from shotseek.channels.protocol import Channel
+from shotseek.errors import BadFileError, FileError, NotVideoError
+from shotseek.indexing.ledger import Ledger
+from shotseek.indexing.pool import Pool
+from shotseek.indexing.tasks import Describe, Identify, Task
+from shotseek.media.probe import Probe
+from shotseek.notation import clock
+from shotseek.results import IndexReport, Problem, Progress
+from shotseek.store.pending import PendingSegments
+from shotseek.store.records import FileRecord, VideoRecord
+from shotseek.store.writer import Writer
+
+_COMMIT_SECONDS = 3.0
+_QUEUED_PER_WORKER = 3
+_GUESSED_BYTES_A_SECOND = 1e6
+
+
+@dataclass
+class _Job:
+    """A video that is being described, and the files that wait for it."""
+
+    files: list[FileRecord]
+    probe: Probe
+    known: VideoRecord | None
+    channels: list[Channel]
+    parts: dict[float, Description] = field(default_factory=dict)
+    """By the start of their segments."""
+
+
+class Run:
+    def __init__(
+        self, writer: Writer, pool: Pool, channels: Sequence[Channel], progress: Callable[[Progress], None] | None
+    ) -> None:
+        self.report = IndexReport()
+        self.ledger = Ledger(writer)
+        self._writer, self._pool, self._channels, self._progress = writer, pool, channels, progress
+        self._before = writer.snapshot
+        self._builds = {channel.build for channel in channels}
+        self._pending = PendingSegments(writer.folder)
+        self._unopened: deque[FileRecord] = deque()
+        self._segments: deque[Describe] = deque()
+        self._jobs: dict[str, _Job] = {}
+        self._finished: set[str] = set()
+        self._links: dict[str, list[FileRecord]] = {}
+        self._files_done = self._files_total = 0
+        self._bytes_unopened = self._bytes_opened = 0
+        self._seconds_opened = self._seconds_done = 0.0
+
+    def plan(self, files: Sequence[FileRecord], *, retry: bool) -> None:
+        # The largest go first, so that the run ends on small tasks with every core busy.
+        for file in sorted(files, key=lambda file: -file.size):
+            record = self.ledger.recall(file)
+            if record and (self._is_built(record.video) if record.video else not (retry and record.failure)):
+                self.ledger.confirm(record._replace(offline=False) if record.offline else record)
+                self.report.unchanged += bool(record.video)
+                if record.failure:
+                    self.report.failed.append(Problem(Path(file.path), f"{record.failure} (not tried again: --retry)"))
+                continue
+            self._files_total += 1
+            if file.inode in self._links and not file.inode.endswith(":0"):
+                self._links[file.inode].append(file)
+            else:
+                self._links[file.inode] = []
+                self._unopened.append(file)
+                self._bytes_unopened += file.size
+
+    def execute(self) -> None:
+        if not self._unopened:
+            return
+        for channel in self._channels:
+            channel.prepare()
+        running, committed, checked = 0, time.monotonic(), False
+        while running or self._segments or self._unopened:
+            while running < _QUEUED_PER_WORKER * self._pool.size and (task := self._next_task()):
+                self._pool.submit(task)
+                running += 1
+            if not checked:
+                self._writer.check_file_system()
+                checked = True
+            if running and (finished := self._pool.outcome(timeout=0.25)):
+                running -= 1
+                self._receive(*finished)
+            if time.monotonic() - committed > _COMMIT_SECONDS:
+                self._commit()
+                committed = time.monotonic()
+            self._tell()
+        self._commit()
+
+    def _commit(self) -> None:
+        self._writer.commit()
+        self._pending.clear(self._finished)
+
+    def _is_built(self, video: str) -> bool:
+        return video in self._finished or self._builds.issubset(self._before.builds_of.get(video, ()))
+
+    def _next_task(self) -> Task | None:
+        while self._segments:
+            if (task := self._segments.popleft()).file.video in self._jobs:
+                return task
+        if not self._unopened:
+            return None
+        file = self._unopened.popleft()
+        return Identify(
+            file, {r.sample: r.video for r in self.ledger.moved_from(file) if r.video and self._is_built(r.video)}
+        )
+
+    def _receive(self, task: Task, outcome: Any) -> None:
+        if isinstance(outcome, Exception) and not isinstance(outcome, FileError):
+            raise outcome
+        if isinstance(task, Identify):
+            self._bytes_unopened -= task.file.size
+            if isinstance(outcome, FileError):
+                self._fail([task.file], outcome)
+            else:
+                self._open(*outcome)
+            return
+        video = task.file.video or ""
+        if (job := self._jobs.get(video)) is None:
+            return
+        if isinstance(outcome, FileError):
+            self._fail(self._jobs.pop(video).files, outcome)
+        else:
+            if len(job.probe.segments) > 1:
+                self._pending.save(video, _segment_key(task), outcome)
+            self._add_part(video, task, outcome)
+
+    def _open(self, file: FileRecord, probe: Probe | None) -> None:
+        video = file.video or ""
+        if probe is None or self._is_built(video):
+            self.report.recognised += self._confirm([file])
+        elif video in self._jobs:
+            self._jobs[video].files.append(file)
+        else:
+            known = self._before.video(video) if video in self._before.video_rows else None
+            channels = [channel for channel in self._channels if not known or channel.build not in known.builds]
+            self._jobs[video] = _Job([file], probe, known, channels)
+            self._bytes_opened += file.size
+            self._seconds_opened += probe.info.seconds
+            for stretch in probe.segments:
+                task = Describe(file, stretch, channels, known.layout if known else None)
+                if len(probe.segments) > 1 and (part := self._pending.load(video, _segment_key(task))):
+                    self._add_part(video, task, part)
+                else:
+                    self._segments.append(task)
+
+    def _add_part(self, video: str, task: Describe, part: Description) -> None:
+        job = self._jobs[video]
+        job.parts[task.stretch.start] = part
+        self._seconds_done += job.probe.info.seconds / len(job.probe.segments)
+        if len(job.parts) < len(job.probe.segments):
+            return
+        del self._jobs[video]
+        try:
+            whole = combine(Path(task.file.path), [job.parts[start] for start in sorted(job.parts)], task.known)
+        except BadFileError as error:
+            self._fail(job.files, error)
+            return
+        info = replace(job.probe.info, seconds=whole.layout.end)
+        record = job.known or VideoRecord(video, info, whole.layout, [], _warning(job.probe, whole))
+        self._writer.put_video(record.with_builds(whole.rows.keys() - {THUMBNAILS}), whole.rows, new=not job.known)
+        self._finished.add(video)
+        self.report.indexed += 1
+        self.report.recognised += self._confirm(job.files) - 1
+        self.report.seconds += record.info.seconds
+        if record.warning:
+            self.report.warnings += [Problem(Path(file.path), record.warning) for file in job.files]
+
+    def _with_links(self, files: Sequence[FileRecord]) -> list[FileRecord]:
+        """Hard links share the fate of the one name that was read."""
+        linked = [
+            file._replace(path=link.path, volume=link.volume) for file in files for link in self._links[file.inode]
+        ]
+        self._files_done += len(files) + len(linked)
+        return [*files, *linked]
+
+    def _confirm(self, files: Sequence[FileRecord]) -> int:
+        confirmed = self._with_links(files)
+        for file in confirmed:
+            self.ledger.confirm(file)
+        return len(confirmed)
+
+    def _fail(self, files: Sequence[FileRecord], error: FileError) -> None:
+        for file in self._with_links(files):
+            if isinstance(error, NotVideoError):
+                self.ledger.confirm(file._replace(video=None))
+                continue
+            # A video that is in the library stays there when a later channel fails on it.
+            if isinstance(error, BadFileError) and file.video not in self._before.video_rows:
+                self.ledger.confirm(file._replace(video=None, failure=error.reason))
+            else:
+                self.ledger.leave(file)
+            self.report.failed.append(Problem(Path(file.path), error.reason))
+
+    def _tell(self) -> None:
+        if self._progress:
+            rate = self._bytes_opened / self._seconds_opened if self._seconds_opened else _GUESSED_BYTES_A_SECOND
+            total = self._seconds_opened + self._bytes_unopened / rate
+            self._progress(Progress(self._files_done, self._files_total, self._seconds_done, total))
+
+
+def _segment_key(task: Describe) -> str:
+    return xxhash.xxh3_64_hexdigest(repr((task.stretch, [c.build for c in task.channels], bool(task.known))).encode())
+
+
+def _warning(probe: Probe, whole: Description) -> str | None:
+    claimed, played = probe.info.seconds, whole.layout.end
+    if played < claimed - max(0.5, 3 / float(probe.info.frame_rate)):
+        return f"it plays only to {clock(played)} of the {clock(claimed)} that it claims, and is indexed that far"
+    return "parts of it are damaged or missing; the rest is indexed" if whole.damaged else None

@@ -1,0 +1,116 @@
+"""Find the video files under some paths."""
+
+import os
+import re
+from collections import deque
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from stat import S_ISDIR, S_ISREG
+
+from shotseek.errors import access_error
+from shotseek.paths import Patterns, is_under
+from shotseek.results import Problem
+from shotseek.store.head import NAME as LIBRARY_HEAD
+from shotseek.store.records import FileRecord
+
+_SUFFIXES = """3g2 3gp 3gpp asf av1 avi dav dif divx dv dvr-ms f4v flv gif h264 h265 264 265 hevc insv ivf m1v m2p m2t
+m2ts m2v m4v mjpeg mjpg mk3d mkv mod mov mp4 mpe mpeg mpg mpv mts mxf nut obu ogg ogm ogv qt rm rmvb tod ts vob vro
+webm wmv wtv xvid y4m braw r3d crm ari arx nev"""
+_VIDEO_NAME = re.compile(rf"(?is)(?!.*\.depth\.[^.]+$)[^.].*\.({'|'.join(_SUFFIXES.split())})")
+_CLUTTER = re.compile(
+    r"""(?isx) \..* | .*\.depth | __MACOSX | node_modules
+    | \$RECYCLE\.BIN | RECYCLE[RD] | System\ Volume\ Information | lost\+found | Network\ Trash\ Folder
+    | @eaDir | [#@]recycle | [#~]snapshots? | @Recently-Snapshot | @__thumb | @sharesnap | @Transcode
+    | CacheClip | OptimizedMedia | ProxyMedia | Render\ Files | Transcoded\ Media | Analysis\ Files
+    | Media\ Cache(\ Files)?
+    | Adobe\ Premiere\ Pro\ (Video\ |Audio\ )?Preview(s|\ Files) | Adobe\ After\ Effects\ Disk\ Cache.*
+    | .*\.(PRV|fcpcache|lrdata|aecache)"""
+)
+
+
+@dataclass
+class Scan:
+    files: list[FileRecord] = field(default_factory=list)
+    unreadable: list[Problem] = field(default_factory=list)
+    absent: list[Path] = field(default_factory=list)
+    """Roots that do not exist."""
+
+
+class Roots:
+    """The paths that a run was given."""
+
+    def __init__(self, roots: Sequence[Path]) -> None:
+        self._roots = set(map(str, roots))
+        self._of_folder: dict[str, str | None] = {}
+
+    def of(self, path: str) -> str | None:
+        """The deepest root that is this path or holds it."""
+        if path in self._roots:
+            return path
+        folder = os.path.dirname(path)  # noqa: PTH120
+        if folder not in self._of_folder:
+            self._of_folder[folder] = self.of(folder) if folder != path else None
+        return self._of_folder[folder]
+
+
+def observe(path: str, volume: str, status: os.stat_result) -> FileRecord:
+    inode = f"{status.st_dev}:{status.st_ino}"
+    return FileRecord(path, volume, status.st_size, status.st_mtime_ns, status.st_ctime_ns, inode)
+
+
+def is_excluded(path: str, root: str, excludes: Patterns) -> bool:
+    """Folders above the root are not held against a file, unless a pattern is a whole path."""
+    return excludes.match(path, below=os.path.dirname(root))  # noqa: PTH120
+
+
+def scan(roots: Sequence[Path], excludes: Patterns) -> Scan:
+    """Links are followed last, and only to what was not reached without them."""
+    found = Scan()
+    folders: set[tuple[int, int]] = set()
+    inodes: set[str] = set()
+    paths: set[str] = set()
+    links: deque[tuple[str, str, str]] = deque()
+
+    def visit(path: str, root: str, volume: str, device: int | None, *, linked: bool) -> None:
+        try:
+            status = os.stat(path)  # noqa: PTH116
+            if S_ISREG(status.st_mode):
+                file = observe(path, volume, status)
+                wanted = path == root or _VIDEO_NAME.fullmatch(os.path.basename(path))  # noqa: PTH119
+                if wanted and path not in paths and not (linked and file.inode in inodes):
+                    found.files.append(file)
+                    paths.add(path)
+                    inodes.add(file.inode)
+            elif S_ISDIR(status.st_mode) and (status.st_dev, status.st_ino) not in folders:
+                folders.add((status.st_dev, status.st_ino))
+                enter(path, root, path if status.st_dev != device else volume, status.st_dev, linked=linked)
+        except OSError as error:
+            if path == root and isinstance(error, FileNotFoundError):
+                found.absent.append(Path(path))
+            elif not isinstance(error, FileNotFoundError) and not os.path.islink(path):  # noqa: PTH114
+                found.unreadable.append(Problem(Path(path), access_error(path, error).reason))
+
+    def enter(folder: str, root: str, volume: str, device: int, *, linked: bool) -> None:
+        with os.scandir(folder) as listing:
+            entries = sorted(listing, key=lambda entry: entry.name)
+        if {LIBRARY_HEAD, "writer.txt"} <= {entry.name for entry in entries}:
+            return
+        for entry in entries:
+            plain = entry.is_file(follow_symlinks=False)
+            skipped = not _VIDEO_NAME.fullmatch(entry.name) if plain else _CLUTTER.fullmatch(entry.name)
+            if skipped or is_excluded(entry.path, root, excludes):
+                continue
+            if entry.is_symlink():
+                links.append((entry.path, root, volume))
+            else:
+                visit(entry.path, root, volume, device, linked=linked)
+
+    for root in map(str, sorted(roots)):
+        visit(root, root, os.path.dirname(root), None, linked=False)  # noqa: PTH120
+    while links:
+        link, root, volume = links.popleft()
+        # A link up the tree would bring in folders that nobody asked for.
+        if not is_under(root, os.path.realpath(link)):
+            visit(link, root, volume, None, linked=True)
+    return found

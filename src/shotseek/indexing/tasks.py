@@ -1,0 +1,65 @@
+"""The units of work that an executor runs."""
+
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from shotseek.channels.pipeline import Description, describe
+from shotseek.channels.protocol import Channel
+from shotseek.errors import AccessError, access_error
+from shotseek.indexing.identity import content_id, sample_id
+from shotseek.media.probe import Probe, probe
+from shotseek.media.reading import Stretch
+from shotseek.shots.layout import Layout
+from shotseek.store.records import FileRecord
+
+
+@contextmanager
+def _unchanged(file: FileRecord) -> Iterator[Path]:
+    """Whatever was read from a file that changed or vanished meanwhile, a result or a fault, is void."""
+    path = Path(file.path)
+    try:
+        yield path
+    finally:
+        try:
+            now = path.stat()
+        except OSError as error:
+            raise access_error(path, error) from error
+        if (now.st_size, now.st_mtime_ns) != (file.size, file.mtime_ns):
+            raise AccessError(path, "it changed while it was being read")
+
+
+@dataclass(frozen=True)
+class Identify:
+    """Find a file's content id and, unless it is one that has moved, what it holds."""
+
+    file: FileRecord
+    moved: dict[str, str]
+    """Content ids by sample, for the vanished files that had this size and modification time."""
+
+    def run(self) -> tuple[FileRecord, Probe | None]:
+        with _unchanged(self.file) as path:
+            file = self.file._replace(sample=sample_id(path, self.file.size), hashed_ns=time.time_ns())
+            if file.sample in self.moved:
+                return file._replace(video=self.moved[file.sample]), None
+            probed = probe(path)
+            return file._replace(video=content_id(path)), probed
+
+
+@dataclass(frozen=True)
+class Describe:
+    """Describe one segment."""
+
+    file: FileRecord
+    stretch: Stretch
+    channels: list[Channel]
+    known: Layout | None
+
+    def run(self) -> Description:
+        with _unchanged(self.file) as path:
+            return describe(path, self.stretch, self.channels, self.known)
+
+
+Task = Identify | Describe

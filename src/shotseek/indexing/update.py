@@ -1,0 +1,153 @@
+"""The ways in which a library is changed: index, remove and move."""
+
+import logging
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from shotseek.channels import registry
+from shotseek.channels.pipeline import THUMBNAILS
+from shotseek.channels.protocol import Channel, Setting
+from shotseek.errors import MissingFileError, UsageError, access_error
+from shotseek.indexing.pool import Pool
+from shotseek.indexing.run import Run
+from shotseek.indexing.scan import observe, scan
+from shotseek.paths import Patterns, is_under
+from shotseek.results import IndexReport, Progress
+from shotseek.store.head import Head, read_head
+from shotseek.store.pending import PendingSegments
+from shotseek.store.records import FILES, VIDEOS, FileRecord
+from shotseek.store.snapshot import StoredRows
+from shotseek.store.writer import Writer, open_writer
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class IndexOptions:
+    channels: Sequence[str] = ()
+    settings: Mapping[str, Mapping[str, Setting]] = field(default_factory=dict)
+    exclude: Sequence[str] = ()
+    include: Sequence[str] = ()
+    retry: bool = False
+    progress: Callable[[Progress], None] | None = None
+
+
+def index(
+    library: Path, roots: Sequence[Path], options: IndexOptions, pool: Pool, growing: Collection[str] = ()
+) -> IndexReport:
+    """`growing` names files that are still being written, which are left for a later run."""
+    _check_new_library(library, roots)
+    wanted = [registry.create(name) for name in options.channels]
+    with open_writer(library) as writer:
+        head = writer.head
+        channels = _remember_channels(head, [channel.name for channel in wanted], options.settings)
+        head.excludes = [p for p in dict.fromkeys([*head.excludes, *options.exclude]) if p not in options.include]
+        excludes = Patterns(head.excludes)
+        found = scan(roots, excludes)
+        for root in found.absent:
+            if not any(is_under(file.path, str(root)) for file in writer.snapshot.files):
+                raise MissingFileError(root, "no such file or folder")
+
+        run = Run(writer, pool, channels, options.progress)
+        run.report.failed += found.unreadable
+        for file in found.files:
+            if file.path in growing:
+                run.ledger.leave(file)
+        run.plan([file for file in found.files if file.path not in growing], retry=options.retry)
+        run.execute()
+        run.ledger.close(roots, excludes, run.report)
+        _settle(writer)
+        return run.report
+
+
+def _check_new_library(library: Path, roots: Sequence[Path]) -> None:
+    """A mistyped folder should not leave an empty library behind."""
+    if read_head(library) is None:
+        for root in roots:
+            try:
+                root.stat()
+            except OSError as error:
+                raise access_error(root, error) from error
+
+
+def _remember_channels(
+    head: Head, names: Sequence[str], settings: Mapping[str, Mapping[str, Setting]]
+) -> list[Channel]:
+    channels = []
+    for name in dict.fromkeys([*registry.DEFAULTS, *head.channels, *names]):
+        if registry.is_available(name):
+            channels.append(registry.create(name, {**head.channels.get(name, {}), **settings.get(name, {})}))
+            head.channels[name] = channels[-1].build_settings
+        else:
+            log.warning("The channel %s is no longer installed, so it is not built for new videos", name)
+    return channels
+
+
+def _settle(writer: Writer, *, purge: bool = False) -> None:
+    """Drop videos that no file holds and builds that were replaced, then fit and tidy."""
+    writer.commit()
+    if not writer.head.unsettled:
+        return
+    snapshot = writer.snapshot
+    writer.drop_videos(snapshot.video_rows.keys() - snapshot.files_of.keys())
+    channels = [registry.create(name, s) for name, s in writer.head.channels.items() if registry.is_available(name)]
+    for channel in channels:
+        for table in writer.head.tables.keys() - {FILES, VIDEOS, THUMBNAILS, channel.build}:
+            replaced = table.rpartition("-")[0] == channel.name
+            if replaced and all(channel.build in snapshot.builds_of[video] for video in snapshot.files_of):
+                writer.drop_table(table)
+                for video in snapshot.files_of:
+                    writer.put_video(snapshot.video(video).without_build(table), {}, new=False)
+                writer.commit()
+                snapshot = writer.snapshot
+    writer.commit()
+    for channel in channels:
+        if channel.build in writer.head.unsettled:
+            writer.put_fit(channel.build, channel.fit(StoredRows(writer.snapshot, channel.build)))
+    writer.tidy(purge=purge)
+    writer.settle()
+
+
+def _under(writer: Writer, path: Path) -> list[FileRecord]:
+    records = [record for record in writer.snapshot.files if is_under(record.path, str(path))]
+    if not records:
+        raise UsageError(f"{path}: the library holds no file there")
+    return records
+
+
+def remove(library: Path, paths: Sequence[Path], *, only_offline: bool) -> int:
+    with open_writer(library) as writer:
+        records = {r for path in paths for r in _under(writer, path) if not (only_offline and r.is_present())}
+        for record in records:
+            writer.drop_file(record)
+        PendingSegments(library).clear()
+        _settle(writer, purge=True)
+        return len(records)
+
+
+def move(library: Path, old: Path, new: Path) -> int:
+    if not new.exists():
+        raise MissingFileError(new, "no such file or folder")
+    with open_writer(library) as writer:
+        records = _under(writer, old)
+        moved = []
+        for record in records:
+            path = str(new / Path(record.path).relative_to(old))
+            volume = str(new / Path(record.volume).relative_to(old)) if is_under(record.volume, str(old)) else str(new)
+            target = record._replace(path=path, volume=volume)
+            if target.is_present():
+                now = observe(path, volume, Path(path).stat())
+                # A copy has a new change time. A new modification time still makes the next run check every byte.
+                target = target._replace(offline=False, inode=now.inode, ctime_ns=now.ctime_ns)
+            else:
+                target = target._replace(offline=True)
+            moved.append(target)
+        if all(target.offline for target in moved):
+            raise UsageError(f"{new}: none of the library's files from {old} is there")
+        for record in records:
+            writer.drop_file(record)
+        for target in moved:
+            writer.put_file(target, new=False)
+        _settle(writer)
+        return len(moved)

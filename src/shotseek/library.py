@@ -1,0 +1,310 @@
+"""The `Library`: everything that shotseek does, from Python."""
+
+import os
+import unicodedata
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import closing, suppress
+from datetime import date
+from pathlib import Path
+from typing import TypeVar, get_args
+
+import numpy as np
+import platformdirs
+
+from shotseek import limits
+from shotseek.arrays import Array
+from shotseek.channels import registry
+from shotseek.channels.columns import array_of
+from shotseek.channels.pipeline import THUMBNAILS
+from shotseek.channels.protocol import Channel, Method, Query, Setting
+from shotseek.errors import LibraryError, UsageError
+from shotseek.indexing import update
+from shotseek.indexing.pool import Pool, default_workers
+from shotseek.notation import parse_date
+from shotseek.paths import resolve
+from shotseek.results import Hit, IndexReport, Problem, Progress, Shot, Status, VideoInfo
+from shotseek.search.clips import describe_file, query_clip
+from shotseek.search.engine import Per, Search
+from shotseek.search.scope import Filters, files_in_scope
+from shotseek.store.head import read_head
+from shotseek.store.leases import leased_head
+from shotseek.store.snapshot import Snapshot
+from shotseek.store.tables import storage_errors
+
+File = str | os.PathLike[str]
+T = TypeVar("T")
+
+
+class Library:
+    """One index on disk: at `path`, else where `SHOTSEEK_LIBRARY` says, else in the user's data folder.
+
+    Nothing is read or made until a method is called. Each call sees the library as one commit left it.
+    """
+
+    def __init__(self, path: File | None = None) -> None:
+        named = path or os.environ.get("SHOTSEEK_LIBRARY")
+        if "://" in str(named):
+            raise UsageError(f"{named}: a library must be a folder on this machine or on a mounted share")
+        self.path = resolve(named or platformdirs.user_data_path("shotseek", appauthor=False) / "library")
+        self._snapshot: Snapshot | None = None
+
+    def index(
+        self,
+        paths: File | Iterable[File],
+        *,
+        channels: str | Sequence[str] = (),
+        workers: int | None = None,
+        exclude: str | Sequence[str] = (),
+        include: str | Sequence[str] = (),
+        retry: bool = False,
+        settings: Mapping[str, Setting] | None = None,
+        progress: Callable[[Progress], None] | None = None,
+    ) -> IndexReport:
+        """Bring the library up to date with these folders and files.
+
+        `channels`, `exclude` and `settings` add to what the library remembers, and `include` takes an exclusion back.
+        A file that cannot be read is in the report's `failed`, and stops nothing.
+        """
+        options = update.IndexOptions(
+            registry.parse_names(channels),
+            registry.parse_settings(settings),
+            _many(exclude),
+            _many(include),
+            retry,
+            progress,
+        )
+        with closing(_pool(workers)) as pool:
+            return update.index(self.path, _paths(paths), options, pool)
+
+    def search(
+        self,
+        text: str | None = None,
+        *,
+        image: File | Array | None = None,
+        clip: File | None = None,
+        start: str | float | None = None,
+        end: str | float | None = None,
+        channels: str | Sequence[str] | None = None,
+        method: Method = "best",
+        top: int = 10,
+        per: Per = "shot",
+        within: File | None = None,
+        among: Iterable[File] | None = None,
+        path: str | None = None,
+        after: str | date | None = None,
+        before: str | date | None = None,
+        settings: Mapping[str, Setting] | None = None,
+    ) -> list[Hit]:
+        """The `top` best hits for text, an image, a clip (from `start` to `end`), or several together.
+
+        The filters apply before ranking: `within` a folder, `among` some files, a `path` pattern, and recorded on or
+        `after` one date and `before` another.
+        """
+        text = _checked_text(text)
+        parts = {name for name, part in {"text": text, "image": image, "clip": clip}.items() if part is not None}
+        if not parts:
+            raise UsageError("the query is empty: give some words, an image or a clip")
+        if clip is None and (start, end) != (None, None):
+            raise UsageError("a start and an end choose a range of a clip, but no clip was given")
+        _check_choice("method", method, get_args(Method))
+        _check_choice("per", per, get_args(Per))
+        _check_count("top", top, limits.TOP)
+        picture = None if image is None else _picture(image)
+        filters = Filters(
+            str(resolve(within)) if within else None,
+            None if among is None else set(map(str, _paths(among))),
+            path,
+            parse_date(after) if after else None,
+            parse_date(before) if before else None,
+        )
+
+        def run(snapshot: Snapshot) -> list[Hit]:
+            chosen = _answering(snapshot, channels, parts, registry.parse_settings(settings))
+            described = None if clip is None else query_clip(snapshot, resolve(clip), start, end, chosen)
+            if not (files := files_in_scope(snapshot, filters)):
+                return []
+            return Search(snapshot, Query(text, picture, described, method), chosen, files).hits(top, per)
+
+        return self._read(run, filled=True)
+
+    def shots(self, file: File) -> list[Shot]:
+        """The shots and key frames of any video, in the library or not."""
+        return describe_file(resolve(file), []).layout.shots()
+
+    def status(self) -> Status:
+        return self._read(_status)
+
+    def videos(self) -> dict[Path, str]:
+        """Every indexed file, with its content id."""
+        return self._read(lambda snapshot: {Path(file.path): file.video for file in snapshot.files if file.video})
+
+    def info(self, file: File | Hit) -> VideoInfo:
+        """What the library knows of an indexed file."""
+        return self._read(lambda snapshot: snapshot.video(_video_id(snapshot, file)).info)
+
+    def rows(self, file: File | Hit, channel: str = "semantic") -> dict[str, Array]:
+        """A channel's stored rows for an indexed file, one array a column."""
+
+        def read(snapshot: Snapshot) -> dict[str, Array]:
+            built, video = _built(snapshot, channel, {}), _video_id(snapshot, file)
+            table = snapshot.rows_of(built.build, [video]).get(video, built.schema.empty_table())
+            return {name: array_of(table, name) for name in built.schema.names}
+
+        return self._read(read)
+
+    def vectors(self, file: File | Hit) -> Array:
+        """The semantic unit vectors of an indexed file's key frames, in time order."""
+        return self.rows(file)["vector"]
+
+    def thumbnail(self, hit: Hit) -> bytes:
+        """A JPEG of the key frame nearest a hit's best moment. It needs no video, so it works for offline hits."""
+
+        def read(snapshot: Snapshot) -> bytes:
+            rows = snapshot.rows_of(THUMBNAILS, [_video_id(snapshot, hit)])[hit.video]
+            times = array_of(rows, "time")
+            outside = (times < hit.start) | (times >= hit.end)
+            return bytes(rows["jpeg"][int(np.lexsort([np.abs(times - hit.time), outside])[0])].as_py())
+
+        return self._read(read)
+
+    def remove(self, paths: File | Iterable[File], *, only_offline: bool = False) -> int:
+        """Forget the files at or under these paths, and say how many. No video is touched."""
+        self._read(lambda snapshot: None)
+        return update.remove(self.path, _paths(paths), only_offline=only_offline)
+
+    def move(self, old: File, new: File) -> int:
+        """Follow a folder or a disk to its new place without reading it again, and say how many files moved."""
+        self._read(lambda snapshot: None)
+        return update.move(self.path, resolve(old), resolve(new))
+
+    def _read(self, job: Callable[[Snapshot], T], *, filled: bool = False) -> T:
+        with leased_head(self.path) as head:
+            if head is None:
+                raise LibraryError(f"{self.path}: there is no library here yet: run shotseek index FOLDER")
+            snapshot = self._snapshot
+            if snapshot is None or snapshot.head != head:
+                snapshot = self._snapshot = Snapshot(self.path, head)
+            try:
+                with storage_errors(self.path, "read"):
+                    if filled and not snapshot.files_of:
+                        raise LibraryError(f"{self.path}: the library is empty: run shotseek index FOLDER")
+                    return job(snapshot)
+            except LibraryError:
+                # A reader that may not write its lease can lose a file to clean-up.
+                if read_head(self.path) == head:
+                    raise
+        return self._read(job, filled=filled)
+
+
+def _many(items: str | Sequence[str]) -> list[str]:
+    return [items] if isinstance(items, str) else list(items)
+
+
+def _paths(paths: File | Iterable[File]) -> list[Path]:
+    listed = [paths] if isinstance(paths, str | os.PathLike) else list(paths)
+    if "" in listed:
+        raise UsageError("a path is empty")
+    return [resolve(path) for path in listed]
+
+
+def _pool(workers: int | None) -> Pool:
+    return Pool(default_workers() if workers is None else _check_count("workers", workers, limits.WORKERS))
+
+
+def _check_count(name: str, value: int, most: int) -> int:
+    if not isinstance(value, int | np.integer) or not 1 <= value <= most:
+        raise UsageError(f"{name} must be a whole number from 1 to {most:,}, not {value!r}")
+    return value
+
+
+def _check_choice(name: str, value: str, choices: Sequence[str]) -> None:
+    if value not in choices:
+        raise UsageError(f"{name} must be {' or '.join(choices)}, not {value!r}")
+
+
+def _checked_text(text: str | None) -> str | None:
+    if text and len(text) > limits.QUERY_CHARACTERS:
+        raise UsageError(f"the query has {len(text):,} characters, and the limit is {limits.QUERY_CHARACTERS:,}")
+    if any("\ud800" <= character <= "\udfff" for character in text or ""):
+        raise UsageError("the query is not UTF-8 text")
+    return " ".join(unicodedata.normalize("NFC", text or "").split()) or None
+
+
+def _picture(image: File | Array) -> Array:
+    from shotseek.media import stills
+
+    return (
+        stills.read_still(resolve(image))
+        if isinstance(image, str | os.PathLike)
+        else stills.from_array(np.asarray(image))
+    )
+
+
+def _built(snapshot: Snapshot, name: str, settings: Mapping[str, Setting]) -> Channel:
+    channel = registry.create(name, {**snapshot.head.channels.get(name, {}), **settings})
+    if channel.build not in snapshot.head.tables:
+        changed = "".join(f" --set {name}.{key}={settings[key]}" for key in settings.keys() & channel.build_defaults)
+        raise LibraryError(f"the {name} channel is not built: run shotseek index FOLDER --channels {name}{changed}")
+    return channel
+
+
+def _answering(
+    snapshot: Snapshot,
+    names: str | Sequence[str] | None,
+    parts: set[str],
+    settings: Mapping[str, Mapping[str, Setting]],
+) -> list[Channel]:
+    """The channels asked for, or else all that are built, as far as they take the query's parts."""
+    named = registry.parse_names(names or ())
+    channels = []
+    for name in named or filter(registry.is_available, snapshot.head.channels):
+        if registry.create(name).parts & parts:
+            with suppress(*(() if named or name in settings else (LibraryError,))):
+                channels.append(_built(snapshot, name, settings.get(name, {})))
+    for part in sorted(parts):
+        if not any(part in channel.parts for channel in channels):
+            able = [name for name in registry.available() if part in registry.create(name).parts]
+            if not named:
+                _built(snapshot, able[0], {})
+            raise UsageError(f"{', '.join(named)} cannot search by {part}; these can: {', '.join(able)}")
+    return channels
+
+
+def _video_id(snapshot: Snapshot, file: File | Hit) -> str:
+    if isinstance(file, Hit) and file.video in snapshot.video_rows:
+        return file.video
+    path = file.path if isinstance(file, Hit) else resolve(file)
+    for record in sorted(snapshot.files_at.get(str(path), ()), key=lambda record: record.offline):
+        if record.video:
+            return record.video
+    raise UsageError(f"{path}: the library does not hold this file")
+
+
+def _status(snapshot: Snapshot) -> Status:
+    import pyarrow.compute as pc
+
+    files = [file for file in snapshot.files if file.video]
+    videos = snapshot.videos.take(np.array([snapshot.video_rows[file.video or ""] for file in files], np.int64))
+    warnings = zip(files, videos["warning"].to_pylist(), strict=True)
+    size = 0
+    for path in snapshot.folder.rglob("*"):
+        with suppress(OSError):
+            size += path.stat().st_size if path.is_file() else 0
+    return Status(
+        library=snapshot.folder,
+        format=snapshot.head.format,
+        videos=len(files),
+        offline=sum(file.offline for file in files),
+        shots=len(files) + len(pc.list_flatten(videos["cuts"])),
+        key_frames=len(pc.list_flatten(videos["key_frames"])),
+        seconds=round(sum(videos["seconds"].to_pylist()), 3),
+        bytes=size,
+        channels=list(snapshot.head.channels),
+        excludes=snapshot.head.excludes,
+        failed=[
+            Problem(Path(file.path), file.failure)
+            for file in sorted(snapshot.files, key=lambda f: f.path)
+            if file.failure
+        ],
+        warnings=sorted((Problem(Path(file.path), text) for file, text in warnings if text), key=lambda p: p.path),
+    )

@@ -1,0 +1,1 @@
+"""Probing, decoding and writing video and stills. The only package that imports PyAV."""

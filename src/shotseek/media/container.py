@@ -1,0 +1,108 @@
+"""Open one file for FFmpeg, in such a way that it can open nothing else."""
+
+import io
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import av
+from av.container import InputContainer
+from av.stream import Disposition
+from av.video.stream import VideoStream
+
+from shotseek import limits, pulse
+from shotseek.errors import BadFileError, NotVideoError, access_error
+
+# Formats that hold their own media. Playlists, concat lists and image sequences name other files, so are absent.
+_FORMATS = (
+    "mov,matroska,avi,mpegts,mpeg,mpegvideo,asf,flv,mxf,dv,gif,ogg,rm,wtv,nut,ivf,obu,av1,h264,hevc,vvc,m4v,vc1,"
+    "mjpeg,yuv4mpegpipe,dhav,mp3,aac,ac3,flac,wav,aiff"
+)
+_OPTIONS = {"format_whitelist": _FORMATS, "protocol_whitelist": "none"}
+_CAMERA_RAW = {".braw", ".r3d", ".crm", ".ari", ".arx", ".nev"}
+_PLAYLISTS = (b"#EXTM3U", b"ffconcat", b"file ", b"[playlist]", b"v=0")
+
+
+class _Reader(io.FileIO):
+    """Keeps a read error from FFmpeg, which would take it for damage or for the file's end."""
+
+    error: OSError | None = None
+
+    def read(self, size: int | None = -1, /) -> bytes:
+        try:
+            with pulse.reading():
+                return super().read(size)
+        except OSError as error:
+            self.error = error
+            return b""
+
+    def seek(self, offset: int, whence: int = 0, /) -> int:
+        try:
+            return super().seek(offset, whence)
+        except OSError:
+            return -1
+
+
+@contextmanager
+def open_video(path: Path) -> Iterator[tuple[InputContainer, VideoStream]]:
+    """The container and its main video track. A read error surfaces as `AccessError`, whatever FFmpeg made of it."""
+    if path.suffix.lower() in _CAMERA_RAW:
+        raise BadFileError(path, "camera raw footage, which FFmpeg cannot read: index its proxies instead")
+    try:
+        if path.exists() and not path.is_file():
+            raise BadFileError(path, "not a regular file")
+        reader = _Reader(str(path))
+    except OSError as error:
+        raise access_error(path, error) from error
+    with reader:
+        try:
+            with _open(path, reader) as container:
+                yield container, _main_track(path, container)
+        except av.FFmpegError as error:
+            if isinstance(error, MemoryError):
+                raise
+            raise BadFileError(path, f"cannot be decoded ({str(error.strerror).lower()})") from error
+        finally:
+            if reader.error:
+                raise access_error(path, reader.error) from reader.error
+
+
+def _open(path: Path, reader: _Reader) -> InputContainer:
+    reader.name = "video" + "".join(filter(str.isascii, path.suffix))
+    options = {"max_pixels": str(limits.FRAME_PIXELS)}
+    try:
+        return av.open(
+            reader, "r", options=options, container_options=_OPTIONS, metadata_errors="replace", buffer_size=1 << 17
+        )
+    except av.FFmpegError as error:
+        reader.seek(0)
+        raise _diagnose(path, reader.read(4096)) from error
+
+
+def _diagnose(path: Path, head: bytes) -> BadFileError:
+    if not head:
+        return BadFileError(path, "the file is empty")
+    if head.lstrip(b"\xef\xbb\xbf \r\n").startswith(_PLAYLISTS):
+        return BadFileError(path, "a playlist, not a video: the files that it names are not opened")
+    if head[4:8] == b"ftyp":
+        return BadFileError(path, "its index is missing or damaged, as after an unfinished download or recording")
+    if path.suffix.lower() in (".ts", ".mts", ".mod") and b"\0" not in head:
+        return NotVideoError(path, "source code, not a video")
+    return BadFileError(path, "not a video format that FFmpeg can read")
+
+
+def _main_track(path: Path, container: InputContainer) -> VideoStream:
+    """The track that a player shows: the default one, else the largest, and never cover art."""
+    stills = Disposition.attached_pic | Disposition.timed_thumbnails
+    tracks = [track for track in container.streams.video if not track.disposition & stills]
+    if not tracks:
+        if not container.streams:
+            raise BadFileError(path, "it holds no track that can be read")
+        raise NotVideoError(path, "it has no video track")
+    known = [track for track in tracks if track.codec_context is not None]
+    if not known:
+        raise BadFileError(path, "FFmpeg has no decoder for its video; if it is camera raw, index its proxies instead")
+    track = max(known, key=lambda t: (t.frames != 1, bool(t.disposition & Disposition.default), t.width * t.height))
+    if track.width * track.height > limits.FRAME_PIXELS:
+        raise BadFileError(path, f"{track.width}x{track.height} is over the limit of {limits.FRAME_PIXELS:,} pixels")
+    return track

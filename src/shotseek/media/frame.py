@@ -1,0 +1,85 @@
+"""A decoded frame, turned on demand into upright RGB."""
+
+from functools import cached_property
+
+import av
+import numpy as np
+from av.video.reformatter import VideoReformatter
+
+from shotseek.arrays import Array, Picture
+from shotseek.media.hdr import HDR_TRANSFERS, tone_map
+
+GLANCE_SIDE = 64
+
+
+class Lens:
+    """How one track's frames are shown: pixel shape, quarter turns and mirroring. It keeps one scaler per job."""
+
+    def __init__(self, first: av.VideoFrame, pixel_shape: float, side: int) -> None:
+        matrix = first.side_data.get("DISPLAYMATRIX")
+        a, b, _, c, d = np.frombuffer(bytes(matrix), np.int32)[:5].tolist() if matrix else (1, 0, 0, 0, 1)
+        self.transposed = abs(b) > abs(a)
+        across, down = (c, b) if self.transposed else (a, d)
+        self.flips = (slice(None, None, -1 if down < 0 else 1), slice(None, None, -1 if across < 0 else 1))
+        self.pixel_shape, self.side = pixel_shape, side
+        self._scalers: dict[tuple[int, int, str | None], VideoReformatter] = {}
+
+    def display_size(self, frame: av.VideoFrame) -> tuple[int, int]:
+        width = max(1, round(frame.width * self.pixel_shape))
+        return (frame.height, width) if self.transposed else (width, frame.height)
+
+    def shrink(self, frame: av.VideoFrame) -> av.VideoFrame:
+        """One field of an interlaced frame, and no more pixels than are needed, so that buffers stay small."""
+        scale = self.side / max(frame.width, frame.height)
+        width, height = (max(2, round(length * scale / 2) * 2) for length in (frame.width, frame.height))
+        if frame.interlaced_frame and frame.height > 4:
+            frame = self._scale(frame, frame.width, frame.height // 2, None, "POINT")
+        return self._scale(frame, width, min(height, frame.height), None, "AREA") if scale < 0.75 else frame
+
+    def rgb(self, frame: av.VideoFrame, width: int, height: int) -> Picture:
+        if self.transposed:
+            width, height = height, width
+        hdr = frame.color_trc in HDR_TRANSFERS
+        method = "AREA" if width <= frame.width else "BICUBIC"
+        pixels = self._scale(frame, width, height, "rgb48le" if hdr else "rgb24", method).to_ndarray()
+        if hdr:
+            pixels = tone_map(pixels, frame.color_trc)
+        return np.ascontiguousarray((pixels.swapaxes(0, 1) if self.transposed else pixels)[self.flips])
+
+    def _scale(self, frame: av.VideoFrame, width: int, height: int, layout: str | None, method: str) -> av.VideoFrame:
+        key = (width, height, layout)
+        if key not in self._scalers:
+            self._scalers[key] = VideoReformatter()
+        return self._scalers[key].reformat(frame, width, height, layout, interpolation=method, threads=1)
+
+
+class Frame:
+    """What channels are pushed."""
+
+    def __init__(self, decoded: av.VideoFrame, time: float, lens: Lens) -> None:
+        self.time = time
+        self.size = lens.display_size(decoded)
+        """Width and height, as displayed."""
+        self.key = False
+        """Whether this is a key frame of its shot."""
+        self.boundary: float | None = None
+        """On the first frame of a new shot, the time at which that shot starts."""
+        self.skipped: list[Frame] = []
+        """Frames just before this one that were decoded but are off the schedule."""
+        self._decoded, self._lens, self._shrunk = decoded, lens, False
+
+    def rgb(self, width: int, height: int) -> Picture:
+        """The whole picture, squashed to this size."""
+        if not self._shrunk:
+            self._decoded, self._shrunk = self._lens.shrink(self._decoded), True
+        return self._lens.rgb(self._decoded, width, height)
+
+    def picture(self, side: int) -> Picture:
+        """The picture in its true shape, with a longer side of at most `side`."""
+        scale = min(1, side / max(self.size))
+        return self.rgb(max(1, round(self.size[0] * scale)), max(1, round(self.size[1] * scale)))
+
+    @cached_property
+    def glance(self) -> Array:
+        """The picture squashed to 64 x 64."""
+        return self.rgb(GLANCE_SIDE, GLANCE_SIDE)

@@ -1,0 +1,40 @@
+"""Small operations on pictures in memory."""
+
+import cv2
+import numpy as np
+
+from shotseek.arrays import Array, Picture
+
+THUMBNAIL_SIDE = 224
+_BLACK = 24
+
+
+def resize(picture: Array, width: int, height: int) -> Array:
+    shrinking = width * height <= picture.shape[0] * picture.shape[1]
+    return cv2.resize(picture, (width, height), interpolation=cv2.INTER_AREA if shrinking else cv2.INTER_CUBIC)
+
+
+def _bar(lit: Array) -> int:
+    """The width of a pair of bars. A dark scene is seldom dark by just as much on both sides."""
+    first, last = int(lit.argmax()), int(lit[::-1].argmax())
+    width = min(first, last)
+    return width if abs(first - last) <= 1 + len(lit) // 50 and width < 0.42 * len(lit) else 0
+
+
+def inside_bars(picture: Array) -> tuple[slice, slice]:
+    """The rows and columns inside any black bars, of a colour or grey picture."""
+    height, width = picture.shape[:2]
+    rows = picture.reshape(height, -1)
+    top, left = _bar(rows.max(axis=1) > _BLACK), _bar(rows.max(axis=0).reshape(width, -1).max(axis=1) > _BLACK)
+    return slice(top, height - top), slice(left, width - left)
+
+
+def encode_thumbnail(picture: Picture) -> bytes:
+    scale = min(1, THUMBNAIL_SIDE / max(picture.shape[:2]))
+    small = resize(picture, max(1, round(picture.shape[1] * scale)), max(1, round(picture.shape[0] * scale)))
+    options = [cv2.IMWRITE_JPEG_QUALITY, 55, cv2.IMWRITE_JPEG_OPTIMIZE, 1]
+    return cv2.imencode(".jpg", cv2.cvtColor(small, cv2.COLOR_RGB2BGR), options)[1].tobytes()
+
+
+def decode_thumbnail(jpeg: bytes) -> Picture:
+    return np.asarray(cv2.imdecode(np.frombuffer(jpeg, np.uint8), cv2.IMREAD_COLOR_RGB))

@@ -1,0 +1,114 @@
+"""What a video file says about itself, and how it divides into segments."""
+
+import math
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from fractions import Fraction
+from itertools import islice, pairwise
+from pathlib import Path
+
+import av
+
+from shotseek.errors import BadFileError, NotVideoError, UsageError
+from shotseek.media.container import open_video
+from shotseek.media.decoder import Decoder
+from shotseek.media.packets import Timeline
+from shotseek.media.reading import SIDE, Stretch
+from shotseek.notation import clock, parse_time
+from shotseek.results import VideoInfo
+
+_SEGMENT_PIXELS = 1920 * 1080 * 30 * 45
+"""A segment holds about as many pixels as 45 s of full HD: some seconds of work."""
+_SEGMENT_SECONDS = (15, 240)
+_SEGMENT_BYTES = 20_000
+"""The least that a segment takes, which bounds the work that a wrong duration can cause."""
+
+
+@dataclass(frozen=True)
+class Probe:
+    info: VideoInfo
+    """Its `seconds` is what the file claims, and 0 if it claims nothing."""
+    segments: list[Stretch]
+
+
+def probe(path: Path) -> Probe:
+    with open_video(path) as (container, track):
+        timeline = Timeline(container, track)
+        frames = Decoder(timeline, SIDE, exact=True).frames(timeline.packets())
+        opening = list(islice(frames, 2 if container.format.name == "gif" else 1))
+        if not opening:
+            raise BadFileError(path, "none of its frames can be decoded")
+        if container.format.name == "gif" and len(opening) == 1:
+            raise NotVideoError(path, "a still picture, not a video")
+        holders = [*(data.metadata for data in container.streams.data), track.metadata, container.metadata]
+        tags = {key.lower(): value for holder in holders for key, value in holder.items()}
+        width, height = opening[0].size
+        info = VideoInfo(
+            seconds=_claimed_seconds(timeline),
+            size=container.size or 0,
+            width=width,
+            height=height,
+            codec=track.codec_context.codec.canonical_name,
+            frame_rate=Fraction(track.guessed_rate or track.average_rate or 25),
+            has_sound=bool(container.streams.audio),
+            recorded=_recorded(tags),
+            timecode=tags.get("timecode"),
+            reel=tags.get("reel_name") or tags.get("com.apple.proapps.reel"),
+        )
+        unsure = timeline.may_splice or not info.seconds
+    return Probe(info, _segments(info, _seekable_seconds(path) if unsure else info.seconds))
+
+
+def _claimed_seconds(timeline: Timeline) -> float:
+    track, container = timeline.track, timeline.container
+    begins = timeline.seconds(track.start_time) if track.start_time is not None else 0
+    if not timeline.stamped:
+        return 0
+    if container.format.name == "avi" and track.frames:
+        return track.frames * timeline.tick  # FFmpeg shortens `duration` to fit a truncated file.
+    if track.duration:
+        return max(0, begins + track.duration * timeline.tick)
+    with suppress(KeyError, UsageError):
+        return parse_time(track.metadata["DURATION"]) - timeline.origin
+    return (container.duration or 0) / av.time_base
+
+
+def _seekable_seconds(path: Path) -> float:
+    """The length found by reading every packet, or 0 if a time does not name one place in the file."""
+    with open_video(path) as opened:
+        timeline = Timeline(*opened)
+        for _ in timeline.packets():
+            if timeline.spliced or not timeline.stamped:
+                return 0
+        return timeline.reached
+
+
+def _segments(info: VideoInfo, seconds: float) -> list[Stretch]:
+    pixel_rate = info.width * info.height * min(float(info.frame_rate), 120)
+    length = min(max(_SEGMENT_PIXELS / pixel_rate, _SEGMENT_SECONDS[0]), _SEGMENT_SECONDS[1])
+    count = max(1, min(math.ceil(seconds / length), info.size // _SEGMENT_BYTES, 10_000))
+    bounds = [seconds * number / count for number in range(count)]
+    return [Stretch(start, end, snap=True) for start, end in pairwise([*bounds, math.inf])]
+
+
+def _recorded(tags: dict[str, str]) -> datetime | None:
+    for name in ("com.apple.quicktime.creationdate", "creation_time", "date_recorded", "modification_date", "date"):
+        with suppress(KeyError, ValueError):
+            moment = datetime.fromisoformat(tags[name].strip())
+            # A camera whose clock was never set writes its format's epoch.
+            if (moment.year, moment.month, moment.day) not in ((1904, 1, 1), (1970, 1, 1)) and moment.year > 1800:
+                return moment if moment.tzinfo else moment.replace(tzinfo=UTC)
+    return None
+
+
+def checked_range(path: Path, info: VideoInfo, start: str | float | None, end: str | float | None) -> Stretch:
+    """The stretch between two typed times, which must lie inside the video."""
+    stretch = Stretch(0 if start is None else parse_time(start), math.inf if end is None else parse_time(end))
+    if stretch.start >= stretch.end:
+        raise UsageError(f"the start, {clock(stretch.start)}, must come before the end, {clock(stretch.end)}")
+    # Players round a length up to whole seconds.
+    if info.seconds and (stretch.start >= info.seconds or math.ceil(info.seconds) < stretch.end < math.inf):
+        past = stretch.start if stretch.start >= info.seconds else stretch.end
+        raise UsageError(f"{path}: {clock(past)} is outside the video, which ends at {clock(info.seconds)}")
+    return stretch

@@ -1,0 +1,113 @@
+"""One streaming decode of one stretch of a video."""
+
+import math
+from collections.abc import Iterator
+from contextlib import ExitStack
+from dataclasses import dataclass
+from pathlib import Path
+
+from shotseek.media.container import open_video
+from shotseek.media.decoder import Decoder
+from shotseek.media.frame import Frame
+from shotseek.media.packets import Timed, Timeline
+from shotseek.media.skim import Skimmer
+
+RATE = 8
+"""Frames a second in the fixed schedule that shots, key frames and the default channels see."""
+SIDE = 512
+CONTEXT_SECONDS = 1.5
+"""Decoded on both sides of a stretch, so that a transition at its edge is seen whole."""
+_SKIM_PIXELS = 1280 * 720
+_HELD_SKIPPED = 4
+
+
+@dataclass(frozen=True)
+class Stretch:
+    start: float = 0.0
+    end: float = math.inf
+    snap: bool = False
+    """Move each bound to just after the next key packet. Stretches that meet still do, and little is decoded twice."""
+
+
+class Reading:
+    """The frames of a stretch and its context, `rate` a second at most.
+
+    An `exact` reading decodes every frame in full. Any other leaves out what the fixed schedule can do without.
+    `start` and `end` are the stretch's bounds, each settled before the first frame past it is given.
+    """
+
+    def __init__(self, path: Path, stretch: Stretch, *, exact: bool = False, rate: float = RATE, side: int = SIDE):
+        self.path, self.stretch, self.exact, self.rate, self.side = path, stretch, exact, rate, side
+        self.start = math.inf if stretch.snap and stretch.start else stretch.start
+        self.end = math.inf if stretch.snap else stretch.end
+        self.reached = 0.0
+        """The end of the last frame read."""
+        self.damaged = False
+
+    def owns(self, time: float) -> bool:
+        return self.start <= time < self.end
+
+    def __iter__(self) -> Iterator[Frame]:
+        with ExitStack() as stack:
+            timeline = Timeline(*stack.enter_context(open_video(self.path)))
+            decoder = Decoder(timeline, self.side, exact=self.exact)
+            packets = self._bounded(timeline)
+            codec = timeline.track.codec_context
+            if codec.codec.intra_only:
+                frames = decoder.frames(self._first_of_each_tick(packets))
+            elif not self.exact and codec.width * codec.height >= _SKIM_PIXELS and _skimmable(timeline):
+                scout = Decoder(Timeline(*stack.enter_context(open_video(self.path))), self.side, exact=False)
+                frames = iter(Skimmer(packets, decoder, scout))
+            else:
+                frames = decoder.frames(packets)
+            any_frame = False
+            for frame in self._scheduled(frames):
+                any_frame = True
+                self.reached = frame.time + 1e-3
+                yield frame
+            self.reached = max(self.reached, timeline.reached) if any_frame else 0
+            self.damaged = timeline.damaged or decoder.errors > 0
+
+    def _bounded(self, timeline: Timeline) -> Iterator[Timed]:
+        stretch = self.stretch
+        for timed in timeline.packets(stretch.start if stretch.snap else stretch.start - CONTEXT_SECONDS):
+            if stretch.snap and timed.packet.is_keyframe:
+                if self.start == math.inf and timed.time >= stretch.start:
+                    self.start = timed.time + CONTEXT_SECONDS
+                if self.end == math.inf and timed.time >= stretch.end:
+                    self.end = timed.time + CONTEXT_SECONDS
+            if self.start == math.inf:
+                if timed.time >= stretch.end + CONTEXT_SECONDS:
+                    return
+                continue
+            if self.start >= self.end:
+                return
+            yield timed
+            if timeline.seconds(timed.packet.dts or 0) >= self.end + CONTEXT_SECONDS:
+                return
+
+    def _tick(self, time: float) -> int:
+        return math.floor(time * self.rate + 1e-3)
+
+    def _first_of_each_tick(self, packets: Iterator[Timed]) -> Iterator[Timed]:
+        served = None
+        for timed in packets:
+            if self._tick(timed.time) != served:
+                served = self._tick(timed.time)
+                yield timed
+
+    def _scheduled(self, frames: Iterator[Frame]) -> Iterator[Frame]:
+        served = -1
+        skipped: list[Frame] = []
+        for frame in frames:
+            if self._tick(frame.time) > served:
+                served, frame.skipped, skipped = self._tick(frame.time), skipped, []
+                yield frame
+            else:
+                skipped = [*skipped[1 - _HELD_SKIPPED :], frame]
+
+
+def _skimmable(timeline: Timeline) -> bool:
+    """Skimming needs each packet's true time, and a whole picture in each key packet."""
+    progressive = timeline.track.codec_context.field_order in (0, 1)
+    return progressive and timeline.stamped and timeline.container.format.name not in ("avi", "asf", "mpeg", "gif")

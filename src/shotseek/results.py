@@ -1,0 +1,94 @@
+"""What the library hands back. Times are seconds, as a player shows them."""
+
+from dataclasses import dataclass, field
+from datetime import datetime
+from fractions import Fraction
+from pathlib import Path
+
+
+@dataclass(frozen=True)
+class VideoInfo:
+    """What a file says about itself. `width` and `height` are as displayed."""
+
+    seconds: float
+    size: int
+    width: int
+    height: int
+    codec: str
+    frame_rate: Fraction
+    has_sound: bool
+    recorded: datetime | None
+    timecode: str | None
+    reel: str | None
+
+
+@dataclass(frozen=True)
+class Shot:
+    start: float
+    end: float
+    key_frames: list[float]
+
+
+@dataclass(frozen=True)
+class Hit:
+    """A time range in a video. `time` is its best moment."""
+
+    path: Path
+    start: float
+    end: float
+    time: float
+    score: float
+    channels: dict[str, float]
+    video: str
+    """The content id: a hash of all the file's bytes."""
+    weak: bool = False
+    offline: bool = False
+    duplicates: list[Path] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Problem:
+    path: Path
+    reason: str
+
+
+@dataclass(frozen=True)
+class Progress:
+    """How far an index run has come. The total is estimated from file sizes until every file has been opened."""
+
+    files_done: int
+    files_total: int
+    seconds_done: float
+    seconds_total: float
+
+
+@dataclass
+class IndexReport:
+    """What one index run did. The counts are of files."""
+
+    indexed: int = 0
+    unchanged: int = 0
+    recognised: int = 0
+    """Moved, renamed or copied files, which needed no decoding."""
+    removed: int = 0
+    offline: int = 0
+    seconds: float = 0.0
+    """The length of the video that was decoded."""
+    failed: list[Problem] = field(default_factory=list)
+    warnings: list[Problem] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Status:
+    library: Path
+    format: int
+    videos: int
+    offline: int
+    shots: int
+    key_frames: int
+    seconds: float
+    bytes: int
+    channels: list[str]
+    excludes: list[str]
+    failed: list[Problem]
+    warnings: list[Problem]

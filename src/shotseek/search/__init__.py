@@ -1,0 +1,1 @@
+"""Run a query on channels, and turn their evidence into hits."""

@@ -1,0 +1,118 @@
+"""From a query to ranked hits."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+import numpy as np
+
+from shotseek.arrays import Array
+from shotseek.channels.protocol import Channel, Evidence, Matcher, Query, Span
+from shotseek.errors import UsageError
+from shotseek.results import Hit
+from shotseek.search.fusion import fuse
+from shotseek.store.records import FileRecord
+from shotseek.store.snapshot import Snapshot, StoredRows
+
+Per = Literal["shot", "video"]
+
+_LEAST_CANDIDATES, _CANDIDATES_PER_HIT = 200, 6
+_REPEAT_CANDIDATES = 10_000
+"""How far to look for other pictures before repeats of one picture fill the list."""
+_SAME_PICTURE = 0.93
+
+
+@dataclass(frozen=True)
+class _Ranked:
+    span: Span
+    score: float
+    evidence: dict[str, Evidence]
+    """Proof first."""
+
+    @property
+    def look(self) -> Array | None:
+        return next((item.look for item in self.evidence.values() if item.look is not None), None)
+
+
+class Search:
+    def __init__(
+        self, snapshot: Snapshot, query: Query, channels: Sequence[Channel], files: Mapping[str, list[FileRecord]]
+    ) -> None:
+        self._snapshot, self._files = snapshot, files
+        scope = None if len(files) == len(snapshot.video_rows) else files.keys()
+        self._matchers: dict[str, Matcher] = {}
+        self._proving = {channel.name for channel in channels if channel.proves}
+        for channel in sorted(channels, key=lambda channel: not channel.proves):
+            if matcher := channel.matcher(query, StoredRows(snapshot, channel.build, scope)):
+                self._matchers[channel.name] = matcher
+        if not self._matchers:
+            raise UsageError(f"{' and '.join(channel.name for channel in channels)} cannot answer this query")
+
+    def hits(self, top: int, per: Per) -> list[Hit]:
+        count = max(_LEAST_CANDIDATES, _CANDIDATES_PER_HIT * top)
+        while True:
+            found = [matcher.candidates(count) for matcher in self._matchers.values()]
+            spans = {
+                self._span(video, time, per) for moments in found for video, time in moments if video in self._files
+            }
+            fresh, repeats = _split_repeats(self._rank(sorted(spans, key=lambda s: (s.video, s.start))), top)
+            enough = len(fresh) >= top or (len(fresh) + len(repeats) >= top and count >= _REPEAT_CANDIDATES)
+            if enough or all(len(moments) < count for moments in found):
+                break
+            count *= 4
+        hits: list[Hit] = []
+        for ranked in [*fresh, *repeats][:top]:
+            hits.append(self._hit(ranked, min(ranked.score, hits[-1].score) if hits else ranked.score))
+        return hits
+
+    def _span(self, video: str, time: float, per: Per) -> Span:
+        layout = self._snapshot.video(video).layout
+        return Span(video, *layout.passage(time)) if per == "shot" else Span(video, layout.start, layout.end)
+
+    def _rank(self, spans: list[Span]) -> list[_Ranked]:
+        evidence = {name: matcher.score(spans) for name, matcher in self._matchers.items()}
+        scores = fuse(
+            {name: items for name, items in evidence.items() if name not in self._proving},
+            {name: items for name, items in evidence.items() if name in self._proving},
+        ).round(6)
+        return [
+            _Ranked(spans[i], float(scores[i]), {name: item for name, items in evidence.items() if (item := items[i])})
+            for i in np.argsort(-scores, kind="stable")
+        ]
+
+    def _hit(self, ranked: _Ranked, score: float) -> Hit:
+        span, evidence = ranked.span, list(ranked.evidence.values())
+        time = evidence[0].time if evidence else span.start
+        start, end = self._snapshot.video(span.video).layout.passage(time)
+        files = sorted((not file.is_present(), file.path) for file in self._files[span.video])
+        return Hit(
+            path=Path(files[0][1]),
+            start=start,
+            end=end,
+            time=time,
+            score=score,
+            channels={name: round(item.score, 6) for name, item in ranked.evidence.items()},
+            video=span.video,
+            weak=all(item.weak for item in evidence),
+            offline=files[0][0],
+            duplicates=[Path(path) for _, path in files[1:]],
+        )
+
+
+def _split_repeats(ranking: list[_Ranked], top: int) -> tuple[list[_Ranked], list[_Ranked]]:
+    """Set apart each span that shows the same picture as a better one in its video."""
+    fresh: list[_Ranked] = []
+    repeats: list[_Ranked] = []
+    shown: dict[str, list[Array]] = defaultdict(list)
+    for ranked in ranking:
+        if len(fresh) == top:
+            break
+        look, seen = ranked.look, shown[ranked.span.video]
+        if look is not None and seen and (np.array(seen) @ look).max() > _SAME_PICTURE:
+            repeats.append(ranked)
+        else:
+            fresh.append(ranked)
+            seen += [] if look is None else [look]
+    return fresh, repeats

@@ -1,0 +1,70 @@
+"""`library.json`: it names one version of every table, so replacing it commits them all at once."""
+
+import json
+import os
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+
+from shotseek.channels.protocol import Setting
+from shotseek.errors import LibraryError
+
+FORMAT = 1
+NAME = "library.json"
+
+
+@dataclass
+class Head:
+    format: int = FORMAT
+    commit: str = ""
+    tables: dict[str, int] = field(default_factory=dict)
+    channels: dict[str, dict[str, Setting]] = field(default_factory=dict)
+    """The channels that are built for every video, with their settings."""
+    excludes: list[str] = field(default_factory=list)
+    fits: dict[str, str] = field(default_factory=dict)
+    """For each build, the file that holds its fit."""
+    unsettled: list[str] = field(default_factory=list)
+    """Builds whose rows have changed since they were fitted."""
+    trained: dict[str, int] = field(default_factory=dict)
+    """How many rows each table had when its vector index was trained."""
+
+
+def read_head(folder: Path) -> Head | None:
+    """`None` where a library could be made: nothing is there, or an empty folder."""
+    try:
+        fields = json.loads((folder / NAME).read_bytes())
+        if fields["format"] > FORMAT:
+            raise LibraryError(
+                f"{folder}: the library has format {fields['format']}, newer than {FORMAT}: upgrade shotseek"
+            )
+        return Head(**fields)
+    except LibraryError:
+        raise
+    except FileNotFoundError:
+        ours = (".", "writer.", NAME, "Thumbs.db", "desktop.ini", "lost+found")
+        if folder.is_dir() and not all(name.startswith(ours) for name in os.listdir(folder)):  # noqa: PTH208
+            if (folder / NAME).exists():
+                return read_head(folder)
+            raise LibraryError(f"{folder}: not a library, and not empty: choose a new or empty folder") from None
+        return None
+    except NotADirectoryError:
+        raise LibraryError(f"{folder}: a file, but a library is a folder") from None
+    except OSError as error:
+        raise LibraryError(f"{folder}: the library cannot be read: {error.strerror}") from error
+    except (ValueError, KeyError, TypeError) as error:
+        raise LibraryError(f"{folder}: not a library, or its {NAME} is damaged") from error
+
+
+def write_head(folder: Path, head: Head) -> None:
+    head.commit = os.urandom(8).hex()
+    replace_file(folder / NAME, json.dumps(asdict(head), indent=1).encode())
+
+
+def replace_file(path: Path, content: bytes) -> None:
+    """Whatever happens, the file is then either as it was or wholly new."""
+    path.parent.mkdir(exist_ok=True)
+    unfinished = path.with_name(path.name + ".part")
+    with unfinished.open("wb") as file:
+        file.write(content)
+        file.flush()
+        os.fsync(file.fileno())
+    unfinished.replace(path)

@@ -1,0 +1,141 @@
+"""The catalogue's two tables: files, and the videos that they hold."""
+
+import os
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from datetime import datetime
+from fractions import Fraction
+from typing import Any, NamedTuple
+
+import pyarrow as pa
+import xxhash
+
+from shotseek.results import VideoInfo
+from shotseek.shots.layout import Layout
+
+FILES, VIDEOS = "files", "videos"
+
+
+class FileRecord(NamedTuple):
+    """One path with one content. A path has several only when disks take turns at it; one at most is then online."""
+
+    path: str
+    volume: str
+    """The indexed folder or mount point that it came and would go with."""
+    size: int
+    mtime_ns: int
+    ctime_ns: int
+    inode: str
+    sample: str = ""
+    """A hash of a few parts, good only for recognising the file after a move."""
+    hashed_ns: int = 0
+    video: str | None = None
+    failure: str | None = None
+    """Why there is no video. With neither, the file is sound, a picture or text."""
+    offline: bool = False
+
+    @property
+    def id(self) -> str:
+        return xxhash.xxh3_128_hexdigest(os.fsencode(self.path) + b"\0" + (self.video or "").encode())
+
+    @property
+    def stamp(self) -> tuple[int, int, int]:
+        """While this stays the same, so do the bytes. No program can put the change time back."""
+        return self.size, self.mtime_ns, self.ctime_ns
+
+    def is_present(self) -> bool:
+        try:
+            now = os.stat(self.path)  # noqa: PTH116
+        except OSError:
+            return False
+        return (now.st_size, now.st_mtime_ns) == (self.size, self.mtime_ns) or (
+            not self.offline and now.st_size == self.size
+        )
+
+
+FILE_SCHEMA = pa.schema(
+    {
+        "id": pa.string(),
+        "path": pa.binary(),
+        "volume": pa.binary(),
+        "size": pa.int64(),
+        "mtime_ns": pa.int64(),
+        "ctime_ns": pa.int64(),
+        "inode": pa.string(),
+        "sample": pa.string(),
+        "hashed_ns": pa.int64(),
+        "video": pa.string(),
+        "failure": pa.string(),
+        "offline": pa.bool_(),
+    }
+)
+
+
+def files_table(records: Iterable[FileRecord]) -> pa.Table:
+    rows = [r._asdict() | {"id": r.id, "path": os.fsencode(r.path), "volume": os.fsencode(r.volume)} for r in records]
+    return pa.Table.from_pylist(rows, FILE_SCHEMA)
+
+
+def file_records(table: pa.Table) -> list[FileRecord]:
+    paths, volumes, *rest = (table[name].to_pylist() for name in FileRecord._fields)
+    return list(map(FileRecord, map(os.fsdecode, paths), map(os.fsdecode, volumes), *rest))
+
+
+@dataclass(frozen=True)
+class VideoRecord:
+    video: str
+    info: VideoInfo
+    layout: Layout
+    builds: list[str]
+    warning: str | None
+
+    def with_builds(self, builds: Iterable[str]) -> "VideoRecord":
+        return replace(self, builds=sorted({*self.builds, *builds}))
+
+    def without_build(self, build: str) -> "VideoRecord":
+        return replace(self, builds=[other for other in self.builds if other != build])
+
+
+VIDEO_SCHEMA = pa.schema(
+    {
+        "video": pa.string(),
+        "seconds": pa.float64(),
+        "size": pa.int64(),
+        "width": pa.int32(),
+        "height": pa.int32(),
+        "codec": pa.string(),
+        "frame_rate": pa.string(),
+        "has_sound": pa.bool_(),
+        "recorded": pa.string(),
+        "timecode": pa.string(),
+        "reel": pa.string(),
+        "cuts": pa.list_(pa.float64()),
+        "key_frames": pa.list_(pa.float64()),
+        "builds": pa.list_(pa.string()),
+        "warning": pa.string(),
+    }
+)
+
+
+def videos_table(records: Iterable[VideoRecord]) -> pa.Table:
+    rows = [
+        vars(record)
+        | vars(record.info)
+        | vars(record.layout)
+        | {
+            "frame_rate": str(record.info.frame_rate),
+            "recorded": record.info.recorded and record.info.recorded.isoformat(),
+        }
+        for record in records
+    ]
+    return pa.Table.from_pylist(rows, VIDEO_SCHEMA)
+
+
+def video_record(row: dict[str, Any]) -> VideoRecord:
+    row |= {
+        "frame_rate": Fraction(row["frame_rate"]),
+        "recorded": row["recorded"] and datetime.fromisoformat(row["recorded"]),
+    }
+    info = VideoInfo(**{name: row[name] for name in VideoInfo.__dataclass_fields__})
+    layout = Layout(0.0, info.seconds, row["cuts"], row["key_frames"])
+    return VideoRecord(row["video"], info, layout, row["builds"], row["warning"])

@@ -1,0 +1,134 @@
+"""The library as one commit left it. Nothing in it changes, so what was read is kept."""
+
+from collections import defaultdict
+from collections.abc import Collection, Mapping, Sequence
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+
+from shotseek.arrays import Array
+from shotseek.store import records
+from shotseek.store.head import Head
+from shotseek.store.records import FileRecord, VideoRecord
+from shotseek.store.tables import Dataset, one_of, open_table
+
+_KEPT_BYTES = 200_000_000
+_PROBES, _REFINE = 64, 10
+
+
+class Snapshot:
+    def __init__(self, folder: Path, head: Head) -> None:
+        self.folder, self.head = folder, head
+        self._datasets: dict[str, Dataset] = {}
+        self._records: dict[str, VideoRecord] = {}
+        self._fits: dict[str, dict[str, Array]] = {}
+        self._rows: dict[tuple[str, str], pa.Table | None] = {}
+        self._kept_bytes = 0
+
+    def dataset(self, table: str) -> Dataset | None:
+        if table not in self._datasets and table in self.head.tables:
+            self._datasets[table] = open_table(self.folder, table, self.head.tables[table])
+        return self._datasets.get(table)
+
+    def _whole(self, table: str, schema: pa.Schema) -> pa.Table:
+        dataset = self.dataset(table)
+        return schema.empty_table() if dataset is None else dataset.to_table()
+
+    @cached_property
+    def files(self) -> list[FileRecord]:
+        return records.file_records(self._whole(records.FILES, records.FILE_SCHEMA))
+
+    @cached_property
+    def files_of(self) -> dict[str, list[FileRecord]]:
+        """The files that hold each video."""
+        grouped = defaultdict(list)
+        for file in self.files:
+            if file.video:
+                grouped[file.video].append(file)
+        return dict(grouped)
+
+    @cached_property
+    def files_at(self) -> dict[str, list[FileRecord]]:
+        grouped = defaultdict(list)
+        for file in self.files:
+            grouped[file.path].append(file)
+        return dict(grouped)
+
+    @cached_property
+    def videos(self) -> pa.Table:
+        return self._whole(records.VIDEOS, records.VIDEO_SCHEMA)
+
+    @cached_property
+    def video_rows(self) -> dict[str, int]:
+        return {video: row for row, video in enumerate(self.videos["video"].to_pylist())}
+
+    @cached_property
+    def builds_of(self) -> dict[str, list[str]]:
+        return dict(zip(self.video_rows, self.videos["builds"].to_pylist(), strict=True))
+
+    def video(self, video: str) -> VideoRecord:
+        if video not in self._records:
+            self._records[video] = records.video_record(self.videos.slice(self.video_rows[video], 1).to_pylist()[0])
+        return self._records[video]
+
+    def fit(self, build: str) -> dict[str, Array]:
+        if build not in self._fits and build in self.head.fits:
+            with np.load(self.folder / "fits" / self.head.fits[build]) as arrays:
+                self._fits[build] = dict(arrays)
+        return self._fits.get(build, {})
+
+    def rows_of(self, table: str, videos: Sequence[str]) -> dict[str, pa.Table]:
+        if self._kept_bytes > _KEPT_BYTES:
+            self._rows, self._kept_bytes = {}, 0
+        kept, dataset = self._rows, self.dataset(table)
+        wanted = {video for video in videos if (table, video) not in kept}
+        if wanted and dataset is not None:
+            rows = dataset.to_table(filter=one_of("video", wanted)).sort_by(
+                [("video", "ascending"), ("time", "ascending")]
+            )
+            self._kept_bytes += rows.nbytes
+            found, offset = {}, 0
+            for group in rows["video"].value_counts().to_pylist():
+                found[group["values"]] = rows.slice(offset, group["counts"])
+                offset += group["counts"]
+            kept |= {(table, video): found.get(video) for video in wanted}
+        return {video: rows for video in videos if (rows := kept.get((table, video))) is not None}
+
+
+class StoredRows:
+    """One table as a channel sees it, perhaps narrowed to some videos."""
+
+    def __init__(self, snapshot: Snapshot, table: str, scope: Collection[str] | None = None) -> None:
+        self._snapshot, self._table, self._scope = snapshot, table, scope
+
+    @property
+    def fit(self) -> Mapping[str, Array]:
+        return self._snapshot.fit(self._table)
+
+    def videos(self) -> list[str]:
+        return sorted(self._snapshot.video_rows if self._scope is None else self._scope)
+
+    def of(self, videos: Sequence[str]) -> Mapping[str, pa.Table]:
+        return self._snapshot.rows_of(self._table, videos)
+
+    def nearest(self, vector: Array, count: int) -> list[tuple[str, float]]:
+        dataset = self._snapshot.dataset(self._table)
+        if dataset is None:
+            return []
+        nearest = {"column": "vector", "q": vector, "k": count, "metric": "dot"}
+        if self._table in self._snapshot.head.trained:
+            nearest |= {"minimum_nprobes": _PROBES, "refine_factor": max(2, min(_REFINE, 1000 // count))}
+        found = dataset.to_table(["video", "time", "_distance"], nearest=nearest, filter=self._filter, prefilter=True)
+        found = found.sort_by([("_distance", "ascending"), ("video", "ascending"), ("time", "ascending")])
+        return list(zip(found["video"].to_pylist(), found["time"].to_pylist(), strict=True))
+
+    @cached_property
+    def _filter(self) -> str | None:
+        if self._scope is None:
+            return None
+        others = self._snapshot.video_rows.keys() - self._scope
+        if len(others) < len(self._scope):
+            return f"NOT ({one_of('video', others)})" if others else None
+        return one_of("video", self._scope)

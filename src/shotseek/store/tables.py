@@ -1,0 +1,45 @@
+"""Open Lance tables and say which rows are meant."""
+
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from shotseek.errors import LibraryError, ShotseekError
+
+Dataset = Any
+STORAGE_VERSION = "2.1"
+
+
+def location(folder: Path, table: str) -> str:
+    return (folder / f"{table}.lance").as_uri()
+
+
+def open_table(folder: Path, table: str, version: int) -> Dataset:
+    import lance
+
+    return lance.dataset(location(folder, table), version=version)
+
+
+def one_of(column: str, ids: Iterable[str]) -> str:
+    """Filters are SQL text, so nothing but our own hexadecimal ids may go into one."""
+    listed = "','".join(ids)
+    if not re.fullmatch(r"[0-9a-f',]*", listed):
+        raise LibraryError("the library's catalogue is damaged: it holds an id that is not a hash")
+    return f"{column} IN ('{listed}')"
+
+
+@contextmanager
+def storage_errors(folder: Path, doing: str) -> Iterator[None]:
+    """Lance reports the system's errors inside long messages of several types."""
+    try:
+        yield
+    except ShotseekError:
+        raise
+    except (OSError, ValueError, RuntimeError) as error:
+        if not isinstance(error, OSError) and "lance" not in str(error).lower():
+            raise
+        system = re.search(r"([A-Z][a-z -]+) \(os error \d+\)", str(error))
+        cause = system[1] if system else getattr(error, "strerror", None) or str(error).split(", /")[0]
+        raise LibraryError(f"{folder}: the library cannot be {doing}: {cause}") from error
