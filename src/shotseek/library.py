@@ -2,10 +2,11 @@
 
 import os
 import unicodedata
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import closing, suppress
 from datetime import date
 from pathlib import Path
+from threading import Event
 from typing import TypeVar, get_args
 
 import numpy as np
@@ -18,8 +19,12 @@ from shotseek.channels.columns import array_of
 from shotseek.channels.pipeline import THUMBNAILS
 from shotseek.channels.protocol import Channel, Method, Query, Setting
 from shotseek.errors import LibraryError, UsageError
+from shotseek.handoff.formats import Format, render
 from shotseek.indexing import update
 from shotseek.indexing.pool import Pool, default_workers
+from shotseek.indexing.watch import watch
+from shotseek.media.export import export
+from shotseek.media.probe import checked_range, probe
 from shotseek.notation import parse_date
 from shotseek.paths import resolve
 from shotseek.results import Hit, IndexReport, Problem, Progress, Shot, Status, VideoInfo
@@ -75,6 +80,25 @@ class Library:
         )
         with closing(_pool(workers)) as pool:
             return update.index(self.path, _paths(paths), options, pool)
+
+    def watch(
+        self,
+        folders: File | Iterable[File],
+        *,
+        channels: str | Sequence[str] = (),
+        workers: int | None = None,
+        exclude: str | Sequence[str] = (),
+        poll: bool = False,
+        settings: Mapping[str, Setting] | None = None,
+        progress: Callable[[Progress], None] | None = None,
+        stop: Event | None = None,
+    ) -> Iterator[IndexReport]:
+        """Catch up with these folders, then follow them until `stop` is set. Yields a report whenever they change."""
+        options = update.IndexOptions(
+            registry.parse_names(channels), registry.parse_settings(settings), _many(exclude), progress=progress
+        )
+        with closing(_pool(workers)) as pool:
+            yield from watch(self.path, _paths(folders), options, pool, poll=poll, stop=stop or Event())
 
     def search(
         self,
@@ -166,6 +190,24 @@ class Library:
             return bytes(rows["jpeg"][int(np.lexsort([np.abs(times - hit.time), outside])[0])].as_py())
 
         return self._read(read)
+
+    def render(self, hits: Sequence[Hit], kind: Format) -> str:
+        """The hits for a spreadsheet (`csv`) or for an editing system (`edl`, `otio`, `xml`)."""
+        _check_choice("the format", kind, get_args(Format))
+        return render([(hit, self.info(hit)) for hit in hits], kind)
+
+    def write_sheet(self, hits: Sequence[Hit], file: File) -> None:
+        """Write a contact sheet of the hits, as PNG, JPEG or PDF."""
+        from shotseek.handoff.sheet import write_sheet
+
+        write_sheet(resolve(file), hits, map(self.thumbnail, hits))
+
+    def export(
+        self, video: File, start: str | float | None, end: str | float | None, output: File, *, force: bool = False
+    ) -> None:
+        """Cut a range out of any video into a new MP4, MOV, MKV or WebM file."""
+        source = resolve(video)
+        export(source, checked_range(source, probe(source).info, start, end), resolve(output), force=force)
 
     def remove(self, paths: File | Iterable[File], *, only_offline: bool = False) -> int:
         """Forget the files at or under these paths, and say how many. No video is touched."""

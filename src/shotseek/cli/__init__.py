@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from shotseek.cli import evaluate, index, inspect, search
+from shotseek.cli import evaluate, export, index, inspect, search
 from shotseek.cli.output import complain, show_log
 from shotseek.errors import ShotseekError, UsageError
 
@@ -19,7 +19,16 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
 )
-for command in (index.index, search.search, inspect.shots, inspect.status, index.remove, index.move):
+for command in (
+    index.index,
+    search.search,
+    inspect.shots,
+    inspect.status,
+    export.export,
+    index.watch,
+    index.remove,
+    index.move,
+):
     app.command()(command)
 app.command("eval")(evaluate.evaluate)
 

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from shotseek.cli import options
-from shotseek.cli.output import SOME_FILES_FAILED, complain_of, count, duration, print_json, say
+from shotseek.cli.output import SOME_FILES_FAILED, complain, complain_of, count, duration, print_json, say
 from shotseek.cli.progress import showing_progress
 from shotseek.results import IndexReport
 
@@ -51,8 +51,36 @@ def index(
             progress=progress,
         )
     complain_of(report.failed, report.warnings)
+    if report.failed and not retry:
+        complain("A file that is at fault is tried again when it changes, or with --retry.")
     print_json(report) if as_json else say(f"{summary(report)}, in {duration(time.monotonic() - began)}.")
     raise typer.Exit(SOME_FILES_FAILED if report.failed else 0)
+
+
+def watch(
+    folders: Annotated[list[str], typer.Argument(metavar="FOLDER...")],
+    poll: Annotated[bool, typer.Option("--poll", help="Look for changes every few seconds, as a share needs.")] = False,
+    channels: options.AddedChannels = "",
+    workers: options.Workers = None,
+    exclude: options.Exclude = None,
+    settings: options.Settings = None,
+    library: options.LibraryPath = None,
+) -> None:
+    """Index folders, and follow their changes until Ctrl-C."""
+    opened, chosen = options.open_library(library), options.settings_of(settings)
+    complain(f"Watching {count(len(folders), 'folder')}. Press Ctrl-C to stop.")
+    with showing_progress() as progress:
+        for report in opened.watch(
+            folders,
+            channels=channels,
+            workers=workers,
+            exclude=exclude or (),
+            poll=poll,
+            settings=chosen,
+            progress=progress,
+        ):
+            complain_of(report.failed, report.warnings)
+            say(f"{time.strftime('%H:%M:%S')}  {summary(report)}.")
 
 
 def remove(

@@ -1,5 +1,6 @@
 """The `search` command."""
 
+import sys
 from typing import Annotated, Literal
 
 import typer
@@ -31,6 +32,13 @@ def search(
         str | None, typer.Option(metavar="DATE", help="Only video recorded on or after this date.")
     ] = None,
     before: Annotated[str | None, typer.Option(metavar="DATE", help="Only video recorded before this date.")] = None,
+    sheet: Annotated[
+        str | None, typer.Option(metavar="FILE", help="Also write a contact sheet: PNG, JPEG or PDF.")
+    ] = None,
+    kind: Annotated[
+        Literal["csv", "edl", "otio", "xml"] | None,
+        typer.Option("--format", help="Print the hits for a spreadsheet, or as a timeline for Resolve or Premiere."),
+    ] = None,
     channels: options.ChosenChannels = None,
     method: options.Method = "best",
     settings: options.Settings = None,
@@ -41,6 +49,8 @@ def search(
     text = " ".join(words or ())
     if not (text.strip() or image or clip):
         raise UsageError("the query is empty: give some words, --image or --clip")
+    if kind and as_json:
+        raise UsageError("give --format or --json, not both")
     opened, chosen = options.open_library(library), options.settings_of(settings)
     report = IndexReport()
     if within is not None:
@@ -69,8 +79,12 @@ def search(
         complain("No video in the library passes the filters.")
     elif all(hit.weak for hit in hits):
         complain("These hits are weak: probably nothing here shows what you asked for.")
+    if sheet:
+        opened.write_sheet(hits, sheet)
     if as_json:
         print_json(hits)
+    elif kind:
+        sys.stdout.buffer.write(opened.render(hits, kind).encode("utf-8"))
     elif hits:
         say_table([["score", "start", "end", "best", "file"], *map(_row, hits)])
     raise typer.Exit(SOME_FILES_FAILED if report.failed else 0)

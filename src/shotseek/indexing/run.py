@@ -58,7 +58,7 @@ class Run:
         self._bytes_unopened = self._bytes_opened = 0
         self._seconds_opened = self._seconds_done = 0.0
 
-    def plan(self, files: Sequence[FileRecord], *, retry: bool) -> None:
+    def plan(self, files: Sequence[FileRecord], is_ready: Callable[[FileRecord], bool], *, retry: bool) -> None:
         # The largest go first, so that the run ends on small tasks with every core busy.
         for file in sorted(files, key=lambda file: -file.size):
             record = self.ledger.recall(file)
@@ -66,7 +66,10 @@ class Run:
                 self.ledger.confirm(record._replace(offline=False) if record.offline else record)
                 self.report.unchanged += bool(record.video)
                 if record.failure:
-                    self.report.failed.append(Problem(Path(file.path), f"{record.failure} (not tried again: --retry)"))
+                    self.report.failed.append(Problem(Path(file.path), record.failure))
+                continue
+            if not self.ledger.moved_from(file) and not is_ready(file):
+                self.ledger.leave(file)
                 continue
             self._files_total += 1
             if file.inode in self._links and not file.inode.endswith(":0"):

@@ -1,7 +1,7 @@
 """The ways in which a library is changed: index, remove and move."""
 
 import logging
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -31,12 +31,12 @@ class IndexOptions:
     include: Sequence[str] = ()
     retry: bool = False
     progress: Callable[[Progress], None] | None = None
+    is_ready: Callable[[FileRecord], bool] = lambda file: True
+    """A new or changed file that is not ready is left for a later run."""
+    roots_may_be_absent: bool = False
 
 
-def index(
-    library: Path, roots: Sequence[Path], options: IndexOptions, pool: Pool, growing: Collection[str] = ()
-) -> IndexReport:
-    """`growing` names files that are still being written, which are left for a later run."""
+def index(library: Path, roots: Sequence[Path], options: IndexOptions, pool: Pool) -> IndexReport:
     _check_new_library(library, roots)
     wanted = [registry.create(name) for name in options.channels]
     with open_writer(library) as writer:
@@ -45,16 +45,13 @@ def index(
         head.excludes = [p for p in dict.fromkeys([*head.excludes, *options.exclude]) if p not in options.include]
         excludes = Patterns(head.excludes)
         found = scan(roots, excludes)
-        for root in found.absent:
+        for root in () if options.roots_may_be_absent else found.absent:
             if not any(is_under(file.path, str(root)) for file in writer.snapshot.files):
                 raise MissingFileError(root, "no such file or folder")
 
         run = Run(writer, pool, channels, options.progress)
         run.report.failed += found.unreadable
-        for file in found.files:
-            if file.path in growing:
-                run.ledger.leave(file)
-        run.plan([file for file in found.files if file.path not in growing], retry=options.retry)
+        run.plan(found.files, options.is_ready, retry=options.retry)
         run.execute()
         run.ledger.close(roots, excludes, run.report)
         _settle(writer)

@@ -102,7 +102,13 @@ def _main_track(path: Path, container: InputContainer) -> VideoStream:
     known = [track for track in tracks if track.codec_context is not None]
     if not known:
         raise BadFileError(path, "FFmpeg has no decoder for its video; if it is camera raw, index its proxies instead")
-    track = max(known, key=lambda t: (t.frames != 1, bool(t.disposition & Disposition.default), t.width * t.height))
+    track = max(known, key=_prominence)
     if track.width * track.height > limits.FRAME_PIXELS:
         raise BadFileError(path, f"{track.width}x{track.height} is over the limit of {limits.FRAME_PIXELS:,} pixels")
     return track
+
+
+def _prominence(track: VideoStream) -> tuple[bool, bool, bool, int]:
+    """Cover art is not always marked as such."""
+    moving = track.codec_context.name not in ("mjpeg", "png", "bmp", "webp")
+    return track.frames != 1, moving, bool(track.disposition & Disposition.default), track.width * track.height

@@ -1,6 +1,7 @@
 """Turn packets into frames with true times, going on past damage."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Generator, Iterable, Iterator
+from typing import Any, cast
 
 import av
 from av.video.codeccontext import VideoCodecContext
@@ -8,39 +9,43 @@ from av.video.codeccontext import VideoCodecContext
 from shotseek import limits, pulse
 from shotseek.media.frame import Frame, Lens
 from shotseek.media.packets import Timed, Timeline
+from shotseek.media.references import References
 
 _SKIPPABLE_STEP = 1 / 19
-"""From this frame rate up, frames that no other refers to can be left out. Leaving out any other corrupts the rest."""
+"""From this frame rate up, frames that no other refers to can be left out."""
 _LARGE_PIXELS = 1600 * 900
 """From this size up, the deblocking filter makes no visible difference to a shrunk picture."""
 
 
 class Decoder:
-    def __init__(self, timeline: Timeline, side: int, *, exact: bool) -> None:
+    def __init__(self, timeline: Timeline, side: int, *, exact: bool, threads: int = 1) -> None:
         self.timeline, self.side, self.exact = timeline, side, exact
         self.lens: Lens | None = None
         self.errors = 0
         self._last: float | None = None
         self._codec: VideoCodecContext = timeline.track.codec_context
-        self._codec.thread_count = 1
+        self._codec.thread_count, self._codec.thread_type = threads, "AUTO"
         self._codec.options = {"max_pixels": str(limits.FRAME_PIXELS)}
-        if (
-            not exact
-            and self._codec.name in ("h264", "hevc")
-            and self._codec.width * self._codec.height >= _LARGE_PIXELS
-        ):
-            self._codec.options["skip_loop_filter"] = "all"
+        self._references: References | None = None
+        if not exact and self._codec.width * self._codec.height >= _LARGE_PIXELS:
+            if self._codec.name in ("h264", "hevc"):
+                self._codec.options["skip_loop_filter"] = "all"
+            if self._codec.name == "h264" and timeline.container.format.name.startswith(("mov", "matroska")):
+                self._references = References(timeline.first_packet())
 
-    def frames(self, packets: Iterable[Timed]) -> Iterator[Frame]:
-        """Decode a run of packets to its end, which leaves the decoder ready for a run from any key packet."""
-        self._last, latest = None, 0.0
+    def frames(self, packets: Iterable[Timed]) -> Generator[Frame, None, None]:
+        """Decode a run of packets that starts at a key packet. One run must end before the next begins."""
+        self._last, latest, spare = None, 0.0, "NONREF"
+        if self._codec.is_open:
+            self._codec.flush_buffers()
         for timed in packets:
+            if self._references and timed.packet.is_keyframe:
+                spare = "BIDIR" if self._references.spare_b_frames(memoryview(timed.packet)) else "NONREF"
             if not self.exact:
-                self._codec.skip_frame = "NONREF" if timed.step < _SKIPPABLE_STEP else "DEFAULT"
+                self._codec.skip_frame = cast(Any, spare if timed.step < _SKIPPABLE_STEP else "DEFAULT")
             latest = timed.time
             yield from self._decode(timed.packet, latest)
         yield from self._decode(None, latest)
-        self._codec.flush_buffers()
 
     def _decode(self, packet: "av.Packet[av.VideoStream] | None", packet_time: float) -> Iterator[Frame]:
         pulse.beat()

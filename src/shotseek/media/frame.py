@@ -1,8 +1,10 @@
 """A decoded frame, turned on demand into upright RGB."""
 
+from fractions import Fraction
 from functools import cached_property
 
 import av
+import av.filter
 import numpy as np
 from av.video.reformatter import VideoReformatter
 
@@ -23,6 +25,7 @@ class Lens:
         self.flips = (slice(None, None, -1 if down < 0 else 1), slice(None, None, -1 if across < 0 else 1))
         self.pixel_shape, self.side = pixel_shape, side
         self._scalers: dict[tuple[int, int, str | None], VideoReformatter] = {}
+        self._fielders: dict[tuple[int, int, str], av.filter.Graph] = {}
 
     def display_size(self, frame: av.VideoFrame) -> tuple[int, int]:
         width = max(1, round(frame.width * self.pixel_shape))
@@ -33,8 +36,20 @@ class Lens:
         scale = self.side / max(frame.width, frame.height)
         width, height = (max(2, round(length * scale / 2) * 2) for length in (frame.width, frame.height))
         if frame.interlaced_frame and frame.height > 4:
-            frame = self._scale(frame, frame.width, frame.height // 2, None, "POINT")
+            frame = self._field(frame)
         return self._scale(frame, width, min(height, frame.height), None, "AREA") if scale < 0.75 else frame
+
+    def _field(self, frame: av.VideoFrame) -> av.VideoFrame:
+        key = (frame.width, frame.height, frame.format.name)
+        if key not in self._fielders:
+            graph = self._fielders[key] = av.filter.Graph()
+            graph.threads = 1
+            source = graph.add_buffer(
+                width=frame.width, height=frame.height, format=frame.format, time_base=Fraction(1)
+            )
+            graph.link_nodes(source, graph.add("field"), graph.add("buffersink")).configure()
+        self._fielders[key].vpush(frame)
+        return self._fielders[key].vpull()
 
     def rgb(self, frame: av.VideoFrame, width: int, height: int) -> Picture:
         if self.transposed:
@@ -64,15 +79,19 @@ class Frame:
         """Whether this is a key frame of its shot."""
         self.boundary: float | None = None
         """On the first frame of a new shot, the time at which that shot starts."""
+        self.continues = False
+        """Whether frames before this one were left undecoded because it shows the same scene."""
         self.skipped: list[Frame] = []
         """Frames just before this one that were decoded but are off the schedule."""
-        self._decoded, self._lens, self._shrunk = decoded, lens, False
+        self.decoded = decoded
+        """FFmpeg's frame, for this package alone. It is shrunk once a picture has been asked for."""
+        self._lens, self._shrunk = lens, False
 
     def rgb(self, width: int, height: int) -> Picture:
         """The whole picture, squashed to this size."""
         if not self._shrunk:
-            self._decoded, self._shrunk = self._lens.shrink(self._decoded), True
-        return self._lens.rgb(self._decoded, width, height)
+            self.decoded, self._shrunk = self._lens.shrink(self.decoded), True
+        return self._lens.rgb(self.decoded, width, height)
 
     def picture(self, side: int) -> Picture:
         """The picture in its true shape, with a longer side of at most `side`."""

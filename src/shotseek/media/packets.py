@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import chain
+from itertools import chain, islice
 
 import av
 from av.container import InputContainer
@@ -34,9 +34,15 @@ class Timeline:
         self.spliced = False
         self.damaged = False
         self.reached = 0.0
+        self._ahead: list[av.Packet[VideoStream]] = []
 
     def seconds(self, stamp: int) -> float:
         return round(stamp * self.tick - self.origin, 6)
+
+    def first_packet(self) -> memoryview:
+        """Must be asked for before `packets`, which still gives it."""
+        self._ahead = list(islice(self._demux(), 1))
+        return memoryview(self._ahead[0] if self._ahead else b"")
 
     def packets(self, start: float = 0) -> Iterator[Timed]:
         """From a key packet at or before `start`."""
@@ -47,6 +53,7 @@ class Timeline:
                 self.container.seek(int(target / self.tick), stream=self.track)
             except av.FFmpegError:
                 continue
+            self._ahead = []
             rest = self._read()
             first = next((timed for timed in rest if timed.packet.is_keyframe), None)
             if first and (first.time <= start or margin >= start):
@@ -57,7 +64,7 @@ class Timeline:
         previous: int | None = None
         shift, self.reached = 0, 0.0
         usual = max(1, round(self.frame_seconds / self.tick))
-        for packet in self._demux():
+        for packet in chain(self._ahead, self._demux()):
             stamp = packet.dts if packet.dts is not None else packet.pts
             if stamp is None or not self.stamped:
                 stamp = round(self.origin / self.tick) if previous is None else previous + usual

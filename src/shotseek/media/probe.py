@@ -18,8 +18,8 @@ from shotseek.media.reading import SIDE, Stretch
 from shotseek.notation import clock, parse_time
 from shotseek.results import VideoInfo
 
-_SEGMENT_PIXELS = 1920 * 1080 * 30 * 45
-"""A segment holds about as many pixels as 45 s of full HD: some seconds of work."""
+_SEGMENT_PIXELS = 1920 * 1080 * 30 * 75
+"""A segment holds about as many pixels as 75 s of full HD: some seconds of work."""
 _SEGMENT_SECONDS = (15, 240)
 _SEGMENT_BYTES = 20_000
 """The least that a segment takes, which bounds the work that a wrong duration can cause."""
@@ -87,7 +87,8 @@ def _seekable_seconds(path: Path) -> float:
 def _segments(info: VideoInfo, seconds: float) -> list[Stretch]:
     pixel_rate = info.width * info.height * min(float(info.frame_rate), 120)
     length = min(max(_SEGMENT_PIXELS / pixel_rate, _SEGMENT_SECONDS[0]), _SEGMENT_SECONDS[1])
-    count = max(1, min(math.ceil(seconds / length), info.size // _SEGMENT_BYTES, 10_000))
+    count = 1 if seconds <= length else 2 * math.ceil(seconds / length / 2)  # Cores come in pairs.
+    count = max(1, min(count, info.size // _SEGMENT_BYTES, 10_000))
     bounds = [seconds * number / count for number in range(count)]
     return [Stretch(start, end, snap=True) for start, end in pairwise([*bounds, math.inf])]
 

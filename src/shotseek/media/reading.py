@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Iterator
-from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -14,7 +13,7 @@ from shotseek.media.skim import Skimmer
 
 RATE = 8
 """Frames a second in the fixed schedule that shots, key frames and the default channels see."""
-SIDE = 512
+SIDE = 480
 CONTEXT_SECONDS = 1.5
 """Decoded on both sides of a stretch, so that a transition at its edge is seen whole."""
 _SKIM_PIXELS = 1280 * 720
@@ -48,16 +47,16 @@ class Reading:
         return self.start <= time < self.end
 
     def __iter__(self) -> Iterator[Frame]:
-        with ExitStack() as stack:
-            timeline = Timeline(*stack.enter_context(open_video(self.path)))
+        with open_video(self.path) as opened:
+            timeline = Timeline(*opened)
             decoder = Decoder(timeline, self.side, exact=self.exact)
             packets = self._bounded(timeline)
             codec = timeline.track.codec_context
+            frames: Iterator[Frame]
             if codec.codec.intra_only:
                 frames = decoder.frames(self._first_of_each_tick(packets))
             elif not self.exact and codec.width * codec.height >= _SKIM_PIXELS and _skimmable(timeline):
-                scout = Decoder(Timeline(*stack.enter_context(open_video(self.path))), self.side, exact=False)
-                frames = iter(Skimmer(packets, decoder, scout))
+                frames = iter(Skimmer(packets, decoder))
             else:
                 frames = decoder.frames(packets)
             any_frame = False

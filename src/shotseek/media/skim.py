@@ -1,9 +1,8 @@
 """Decode large video with frequent key packets, as cameras write it, only where its key packets show a change."""
 
 from collections.abc import Iterator
+from contextlib import closing
 from itertools import chain
-
-import numpy as np
 
 from shotseek.media.decoder import Decoder
 from shotseek.media.frame import Frame
@@ -12,72 +11,81 @@ from shotseek.media.packets import Timed
 
 LONGEST_GROUP_SECONDS = 1.1
 """Anything on screen for two seconds is then seen at least once."""
-_HELD_PACKETS = 300
+_GROUP_PACKETS = range(6, 300)
+_SAME_SCENE, _SURELY_SAME, _ARRIVED = 0.85, 0.6, 0.4
+_BURST = 3
 
 
 class Skimmer:
-    """Gives each quiet group of pictures as its first frame alone, and every other group in full."""
+    """Gives each short group of pictures only until it shows the scene of the next. Mostly, that is its first frame."""
 
-    def __init__(self, packets: Iterator[Timed], decoder: Decoder, scout: Decoder) -> None:
-        self._packets, self._decoder, self._scout = packets, decoder, scout
-        self._group: list[Timed] = []
+    def __init__(self, packets: Iterator[Timed], decoder: Decoder) -> None:
+        self._packets, self._decoder = packets, decoder
         self._next = next(packets, None)
-        self._seen: tuple[Timed, Frame | None] | None = None
-        self._opening: Frame | None = None
-        self._previous_seconds = 0.0
+        self._arrived = False
 
     def __iter__(self) -> Iterator[Frame]:
-        self._advance()
-        last = -1.0
-        while self._group:
-            if self._opening:
-                frames = iter([self._opening])
-                self._advance()
+        opening: Frame | None = None
+        usual, was_quiet = 0.0, False
+        while self._next:
+            rest = self._group()
+            group = [timed for _, timed in zip(range(_GROUP_PACKETS.stop), rest, strict=False)]
+            key, following = group[0], self._next
+            seconds = (following.time if following else max(timed.time for timed in group)) - key.time
+            short = key.packet.is_keyframe and len(group) in _GROUP_PACKETS and seconds <= LONGEST_GROUP_SECONDS
+            ending = self._peek(following) if short and following else None
+            # An encoder ends a group early at a cut, and spends many bytes on a picture that is new.
+            burst, excess = _burst(group) if short else (0, 0)
+            plain = short and excess < _BURST and (not following or seconds > usual - 0.01)
+            opening = (opening or self._peek(key)) if plain else None
+            if opening and ending:
+                was_quiet = _change(opening, ending) < (_SAME_SCENE if excess < _BURST / 2 else _SURELY_SAME)
             else:
-                frames = self._decoder.frames(self._busy_run())
-            for frame in frames:
-                if frame.time > last:
-                    last = frame.time
-                    yield frame
+                was_quiet = was_quiet and bool(opening) and not following
+            if opening and was_quiet:
+                opening.continues, self._arrived = self._arrived, True
+                yield opening
+            else:
+                yield from self._until(chain(group, rest), ending, burst if excess >= _BURST else 0)
+            opening, usual = ending, seconds
 
-    def _busy_run(self) -> Iterator[Timed]:
-        first = self._group[0]
-        yield from (timed for timed in self._group if timed.time >= first.time or not first.packet.is_keyframe)
-        self._advance()
-        while self._group and not self._opening:
-            yield from self._group
-            self._advance()
-        # In an open group, the last pictures before a key packet are stored after it.
-        leading = [timed for timed in self._group if timed.time < self._group[0].time]
-        if leading:
-            yield from chain(self._group[:1], leading)
-
-    def _advance(self) -> None:
-        """Load the next group, and set `_opening` to its first frame if the rest need not be decoded."""
-        self._group, self._opening = [], None
-        while self._next and len(self._group) < _HELD_PACKETS and not (self._group and self._next.packet.is_keyframe):
-            self._group.append(self._next)
+    def _group(self) -> Iterator[Timed]:
+        """From one key packet up to the next, without pictures that are shown before it and need the group before."""
+        key = timed = self._next
+        while key and timed and (timed is key or not timed.packet.is_keyframe):
             self._next = next(self._packets, None)
-        if not self._group or not self._next or not self._next.packet.is_keyframe:
-            return
-        seconds = self._next.time - self._group[0].time
-        # An encoder ends a group early at a cut.
-        regular, self._previous_seconds = seconds > self._previous_seconds - 0.01, seconds
-        if regular and seconds <= LONGEST_GROUP_SECONDS and len(self._group) > 5 and self._group[0].packet.is_keyframe:
-            opening, closing = self._peek(self._group[0]), self._peek(self._next)
-            if opening and closing and _quiet(opening, closing, [timed.packet.size for timed in self._group]):
-                self._opening = opening
+            if timed.time >= key.time or not key.packet.is_keyframe:
+                yield timed
+            timed = self._next
+
+    def _until(self, packets: Iterator[Timed], ending: Frame | None, not_before: float) -> Iterator[Frame]:
+        """After a cut, the ending's scene is enough. Without one, a transition may be under way until it is close."""
+        before: Frame | None = None
+        close_enough = _ARRIVED
+        with closing(self._decoder.frames(packets)) as frames:
+            for frame in frames:
+                frame.continues, self._arrived = self._arrived, False
+                yield frame
+                if ending and before and frame.time >= not_before:
+                    if _change(frame, ending) < close_enough:
+                        self._arrived = True
+                        return
+                    if difference(before.glance, frame.glance) > 10 and _change(before, frame) > _SAME_SCENE:
+                        close_enough = _SAME_SCENE
+                before = frame
 
     def _peek(self, key: Timed) -> Frame | None:
-        if self._seen is None or self._seen[0] is not key:
-            self._seen = key, next(iter(list(self._scout.frames([key]))), None)
-        return self._seen[1]
+        return next(iter(list(self._decoder.frames([key]))), None)
 
 
-def _quiet(opening: Frame, closing: Frame, sizes: list[int]) -> bool:
-    """Whether both ends show one scene, and no packet between is as large as a new picture would make it."""
-    rest = np.sort(sizes[1:])
-    if rest[-1] > 0.5 * sizes[0] and rest[-1] > 3 * rest[-max(3, len(rest) // 6)]:
-        return False
-    a, b = opening.glance, closing.glance
-    return difference(a, b) < 4 or unexplained(a, b) + colour_change(a, b) < 0.7
+def _burst(group: list[Timed]) -> tuple[float, float]:
+    """The time of the largest packet after the key packet, and how many times larger it is than its like."""
+    ranked = sorted(group[1:], key=lambda timed: -timed.packet.size)
+    usual = max(ranked[max(2, len(ranked) // 6)].packet.size, group[0].packet.size / 6)
+    return ranked[0].time, ranked[0].packet.size / usual
+
+
+def _change(a: Frame, b: Frame) -> float:
+    if difference(a.glance, b.glance) < 3:
+        return 0
+    return unexplained(a.glance, b.glance) + colour_change(a.glance, b.glance)

@@ -20,6 +20,7 @@ _HALF_LENGTHS = (0.25, 0.5, 0.85, 1.3)
 _BLANK = 3.0
 """A picture with less contrast than this shows nothing."""
 _FLASH = 0.4
+_LEAST_CUT, _LEAST_BLEND, _MOST_STRAY = 1.25, 0.62, 0.22
 _CERTAIN = 10.0
 
 
@@ -65,8 +66,8 @@ def _sampled(frames: Iterable[Frame]) -> Iterator[_Sample]:
         sample = _Sample(frame, small, contrast(small))
         if previous:
             sample.change = difference(previous.small, small)
-            if sample.change > max(2.5, 1.3 * previous.change) or sample.change > 20:
-                pairs = list(pairwise([previous.frame, *frame.skipped, frame]))
+            pairs = [(a, b) for a, b in pairwise([previous.frame, *frame.skipped, frame]) if not b.continues]
+            if pairs and sample.change > min(20, max(2.5, 1.3 * previous.change)):
                 steps = [difference(a.glance, b.glance) for a, b in pairs]
                 before, after = pairs[int(np.argmax(steps))]
                 sample.jump, sample.jump_time = (before.glance, after.glance), after.time
@@ -114,20 +115,19 @@ def _is_cut(near: list[_Sample], at: int) -> bool:
     if sample.jump is None:
         return False
     size = difference(*sample.jump)
-    around = [other.change for other in near[max(1, at - 3) : at + 4] if other is not sample]
+    around = [
+        other.change for other in near[max(1, at - 3) : at + 4] if other is not sample and not other.frame.continues
+    ]
     sudden = sample.change / (max(median(around or [0]), sample.jump_rest) + 1.5)
     if sudden < 1.2:
         return False
     novelty = _novelty(*sample.jump)
-    if size < 4 or novelty * min(sudden, 6) ** 0.6 < CUT:
+    if size < 4 or novelty * min(sudden, 6) ** 0.6 < _LEAST_CUT:
         return False
     # A flash, or something that passes the lens, leaves the picture as it was.
     before = [other for other in near[:at] if other.time >= sample.time - _FLASH] or [near[at - 1]]
     after = [other for other in near[at:] if other.time <= sample.time + _FLASH]
     return min(difference(a.small, b.small) for a in before for b in after) > 0.45 * sample.change
-
-
-CUT, BLEND, FIT = 1.25, 0.7, 0.22
 
 
 def _novelty(a: Array, b: Array) -> float:
@@ -150,7 +150,9 @@ def _blend(near: list[_Sample], at: int, half: float) -> tuple[float, float]:
     ):
         return 0, 0
     run = near[first : last + 1]
-    if max(s.change for s in run[1:]) > 0.75 * gap:
+    if max(s.change for s in run[1:]) > gap * min(0.75, 5 / len(run)) or 2 * sum(s.frame.continues for s in run) > len(
+        run
+    ):
         return 0, 0
     opens = run[0].contrast < _BLANK and run[0].time < _REACH
     closes = run[-1].contrast < _BLANK and near[-1].time < centre.time + _REACH
@@ -159,12 +161,12 @@ def _blend(near: list[_Sample], at: int, half: float) -> tuple[float, float]:
     # In a dissolve or a wipe each pixel stays between its two ends. Motion takes it elsewhere.
     low, high = cv2.min(a, b), cv2.max(a, b)
     stray = max(difference(s.small, cv2.min(cv2.max(s.small, low), high)) for s in run[1:-1]) / gap
-    if stray > FIT:
+    if stray > _MOST_STRAY:
         return 0, 0
     mixed = difference(centre.small, cv2.addWeighted(a, 0.5, b, 0.5, 0)) / gap
     novelty = _novelty(near[first].frame.glance, near[last].frame.glance)
     score = novelty * (1 - 2 * stray) * (1.25 - mixed)
-    if score < BLEND:
+    if score < _LEAST_BLEND:
         return 0, 0
     shares = [difference(a, s.small) / (difference(a, s.small) + difference(b, s.small)) for s in run]
     return score, float(np.interp(0.5, np.maximum.accumulate(shares), [s.time for s in run]))

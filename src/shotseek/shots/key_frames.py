@@ -16,6 +16,8 @@ _MOST = 4
 _NEW_LEVELS = 22
 """A pixel of a glance that changes by this many grey levels shows something else, not noise."""
 _NEW_PIXELS = 3
+_EVENT_SECONDS = 5.0
+"""A shorter shot is itself the event. The bar is lower for a video's first shot, which may be all there is to it."""
 _EDGE_SECONDS = 0.3
 
 
@@ -72,7 +74,9 @@ def choose(glances: list[Array], times: list[float], known: Array | None) -> lis
 
     if len(chosen) < 2:
         surprise = _new_pixels(pictures[:count], pictures[chosen[0] if chosen else count])
-        if surprise.max() >= _NEW_PIXELS and times[-1] - times[0] > 2.5:
+        if surprise.max() >= _NEW_PIXELS and times[-1] - times[0] > (
+            _EVENT_SECONDS if times[0] > 1 else _EVENT_SECONDS / 2
+        ):
             chosen.append(_peak(surprise * np.where(allowed, 1, 0.3)))
     return chosen
 

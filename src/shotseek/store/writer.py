@@ -31,6 +31,8 @@ log = logging.getLogger(__name__)
 @contextmanager
 def open_writer(folder: Path) -> Iterator["Writer"]:
     """Makes the library if need be, and waits for any other writer. What is not committed by the end is dropped."""
+    if any("\ud800" <= character <= "\udfff" or character < " " for character in str(folder)):
+        raise LibraryError(f"{folder}: a library's own path must be UTF-8 text, without control characters")
     read_head(folder)
     holder = folder / "writer.txt"
     with storage_errors(folder, "written"):

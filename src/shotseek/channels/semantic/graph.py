@@ -58,7 +58,8 @@ class _Graph:
         else:
             zero, peak = 128, self("ReduceMax", self("Abs", x), [-1])
         step = self("Mul", peak, np.float32(1 / (255 - zero)))
-        codes = self("QuantizeLinear", self("Div", x, step), np.float32(1), np.uint8(zero))
+        steps = self("Reshape", step, [-1])
+        codes = self("QuantizeLinear", x, steps, self("Expand", np.uint8(zero), self("Shape", steps)), axis=1)
         scales = np.abs(weight).max(axis=1) / 127
         columns = np.rint(weight.T / scales).astype(np.int8)
         sums = self("MatMulIntegerToFloat", codes, columns, np.float32(1), scales, np.uint8(zero), domain=_FUSED)

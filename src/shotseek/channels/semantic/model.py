@@ -17,7 +17,7 @@ from shotseek.paths import cache_folder
 REPOSITORY = "google/siglip2-base-patch16-224"
 REVISION = "75de2d55ec2d0b4efc50b3e9ad70dba96a7b2fa2"
 _FILES = ("model.safetensors", "tokenizer.model")
-_CONVERSION = 1
+_CONVERSION = 2
 _PHRASES = Path(__file__).with_name("phrases.txt")
 
 log = logging.getLogger(__name__)

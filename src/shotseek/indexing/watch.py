@@ -1,0 +1,92 @@
+"""Keep a library up to date with some folders."""
+
+import logging
+import time
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+from threading import Event
+
+from shotseek.indexing import update
+from shotseek.indexing.pool import Pool
+from shotseek.results import IndexReport, Problem
+from shotseek.store.records import FileRecord
+
+STILL_SECONDS = 2.0
+"""A file is whole once it has not changed for this long."""
+POLL_SECONDS = 2.0
+_RESCAN_SECONDS = 60.0
+"""The system does not tell of every change, nor of a disk that comes back."""
+
+log = logging.getLogger(__name__)
+
+
+class _Growth:
+    """Judges by our own clock, as a share's may be far off."""
+
+    def __init__(self) -> None:
+        self._since: dict[tuple[str, tuple[int, int, int]], float] = {}
+        self._asked: dict[tuple[str, tuple[int, int, int]], float] = {}
+        self.waiting = False
+
+    def begin(self) -> None:
+        self._since, self._asked, self.waiting = self._asked, {}, False
+
+    def is_still(self, file: FileRecord) -> bool:
+        now, key = time.monotonic(), (file.path, file.stamp)
+        self._asked[key] = self._since.get(key, now)
+        still = now - self._asked[key] >= STILL_SECONDS
+        self.waiting |= not still
+        return still
+
+
+def watch(
+    library: Path, roots: Sequence[Path], options: update.IndexOptions, pool: Pool, *, poll: bool, stop: Event
+) -> Iterator[IndexReport]:
+    """A report for each round that changed something. The library is locked only during a round."""
+    growth, changes = _Growth(), _changes(roots, poll, stop)
+    options = replace(options, is_ready=growth.is_still)
+    told: set[Problem] = set()
+    due = earliest = 0.0
+    offline = 0
+    for changed in changes:
+        due = min(due, earliest) if changed else due
+        if (began := time.monotonic()) < due:
+            continue
+        growth.begin()
+        report = update.index(library, roots, options, pool)
+        options = replace(options, retry=False, roots_may_be_absent=True)
+        report.failed, told = [problem for problem in report.failed if problem not in told], set(report.failed)
+        worked = report.indexed or report.recognised or report.removed
+        if worked or report.failed or report.offline != offline:
+            yield report
+        offline, now = report.offline, time.monotonic()
+        # A large tree is scanned for a third of the time at most.
+        earliest = now + (0 if worked else 2 * (now - began))
+        due = max(earliest, now + (0.5 if growth.waiting else _RESCAN_SECONDS))
+
+
+def _changes(roots: Sequence[Path], poll: bool, stop: Event) -> Iterator[bool]:
+    """A few times a second until stopped: whether something may have changed."""
+    if not poll:
+        import watchfiles
+
+        try:
+            for found in watchfiles.watch(
+                *roots,
+                watch_filter=None,
+                debounce=300,
+                rust_timeout=250,
+                yield_on_timeout=True,
+                stop_event=stop,
+                ignore_permission_denied=True,
+            ):
+                yield bool(found)
+        except (OSError, RuntimeError, UnicodeError) as error:
+            if all(root.exists() for root in roots):
+                log.warning("The system does not report changes here (%s), so the folders are polled", error)
+    last = 0.0
+    while not stop.wait(0.25):
+        polled = time.monotonic() - last >= POLL_SECONDS
+        last = time.monotonic() if polled else last
+        yield polled

@@ -1,0 +1,157 @@
+"""Cut a range out of a video, exactly, with its sound."""
+
+import heapq
+import os
+from collections.abc import Iterator
+from contextlib import ExitStack, suppress
+from fractions import Fraction
+from itertools import takewhile
+from pathlib import Path
+from typing import Any
+
+import av
+import numpy as np
+from av.container import InputContainer, OutputContainer
+from av.video.reformatter import VideoReformatter
+
+from shotseek.errors import AccessError, UsageError, access_error
+from shotseek.media.container import open_video
+from shotseek.media.decoder import Decoder
+from shotseek.media.frame import Frame
+from shotseek.media.packets import Timeline
+from shotseek.media.reading import SIDE, Stretch
+
+_H264 = ("libx264", {"crf": "16", "preset": "veryfast"}, "aac")
+_VP9 = ("libvpx-vp9", {"crf": "24", "b": "0", "deadline": "realtime", "cpu-used": "6"}, "libopus")
+_KINDS = {".mp4": ("mp4", *_H264), ".mov": ("mov", *_H264), ".mkv": ("matroska", *_H264), ".webm": ("webm", *_VP9)}
+_TICK = Fraction(1, 120_000)
+_SAMPLE_RATE = 48_000
+
+Packets = Iterator["av.Packet[Any]"]
+
+
+def export(source: Path, stretch: Stretch, target: Path, *, force: bool = False) -> None:
+    """The target appears only when it is whole."""
+    if target.suffix.lower() not in _KINDS:
+        raise UsageError(f"{target}: the name must end in {', '.join(_KINDS)}")
+    if target.exists() and target.samefile(source):
+        raise UsageError(f"{target}: that is the source, which is never overwritten")
+    if os.path.lexists(target) and not force:
+        raise AccessError(target, "it exists already: choose another name, or use --force")
+    container_name, video_codec, options, sound_codec = _KINDS[target.suffix.lower()]
+    unfinished = target.with_name(f".shotseek-{os.urandom(4).hex()}.part")
+    try:
+        with ExitStack() as stack:
+            timeline = Timeline(*stack.enter_context(open_video(source)))
+            sounds = [
+                (stack.enter_context(open_video(source))[0], number)
+                for number, track in enumerate(timeline.container.streams.audio)
+                if track.codec_context is not None
+            ]
+            with unfinished.open("xb") as file, av.open(file, "w", container_name) as output:
+                streams = [_pictures(timeline, stretch, output, video_codec, options)]
+                streams += [_sound(*sound, timeline.origin, stretch, output, sound_codec) for sound in sounds]
+                for packet in heapq.merge(*streams, key=lambda packet: (packet.dts or 0) * (packet.time_base or 0)):
+                    output.mux(packet)
+        unfinished.replace(target)
+    except OSError as error:
+        raise error if isinstance(error, AccessError) else access_error(target, error) from None
+    finally:
+        unfinished.unlink(missing_ok=True)
+
+
+def _shown(timeline: Timeline, stretch: Stretch) -> Iterator[tuple[Frame, float, float]]:
+    """Each frame that is on screen during the stretch, and from when until when."""
+    frames = Decoder(timeline, SIDE, exact=True, threads=0).frames(timeline.packets(stretch.start))
+    held: Frame | None = None
+    since = stretch.start
+    for frame in takewhile(lambda frame: frame.time < stretch.end - 1e-4, frames):
+        if held and frame.time > since + 1e-3:
+            yield held, since, frame.time
+            since = frame.time
+        held = frame
+    if held is None or timeline.reached <= stretch.start:
+        raise UsageError("the video has no frame in that range")
+    yield held, since, max(min(stretch.end, timeline.reached), since + 1e-3)
+
+
+def _pictures(
+    timeline: Timeline, stretch: Stretch, output: OutputContainer, codec: str, options: dict[str, str]
+) -> Packets:
+    source = timeline.track
+    stream: Any = output.add_stream(codec, source.guessed_rate or 25, options)
+    stream.codec_context.time_base = _TICK
+    scaler = VideoReformatter()
+    lengths: dict[int | None, int] = {}
+
+    def timed(packets: "list[av.Packet[Any]]") -> Packets:
+        for packet in packets:
+            packet.duration = lengths.pop(packet.pts, 0)
+            yield packet
+
+    for number, (frame, since, until) in enumerate(_shown(timeline, stretch)):
+        decoded = frame.decoded
+        if number == 0:
+            _adopt_look(stream, decoded, source.sample_aspect_ratio)
+        decoded = scaler.reformat(
+            decoded, stream.width, stream.height, stream.pix_fmt, dst_color_range=stream.color_range
+        )
+        decoded.pts, decoded.time_base = round((since - stretch.start) / _TICK), _TICK
+        decoded.pict_type = av.video.frame.PictureType.NONE
+        lengths[decoded.pts] = round((until - since) / _TICK)
+        yield from timed(stream.encode(decoded))
+    yield from timed(stream.encode(None))
+
+
+def _adopt_look(stream: Any, first: av.VideoFrame, pixel_shape: Fraction | None) -> None:
+    """Keep the size, depth, colours and orientation."""
+    stream.width, stream.height = first.width, first.height
+    chroma = "444" if first.width % 2 or first.height % 2 else "420"
+    stream.pix_fmt = f"yuv{chroma}p" + ("10le" if first.format.components[0].bits > 8 else "")
+    encoder = stream.codec_context
+    encoder.thread_type, encoder.sample_aspect_ratio = "FRAME", pixel_shape or Fraction(1)
+    encoder.color_range = first.color_range
+    if not first.format.is_rgb and not first.format.has_palette:
+        encoder.colorspace, encoder.color_trc, encoder.color_primaries = (
+            first.colorspace,
+            first.color_trc,
+            first.color_primaries,
+        )
+    if matrix := first.side_data.get("DISPLAYMATRIX"):
+        stream.set_display_matrix(np.frombuffer(bytes(matrix), np.int32).tolist())
+
+
+def _sound(
+    container: InputContainer, number: int, origin: float, stretch: Stretch, output: OutputContainer, codec: str
+) -> Packets:
+    track = container.streams.audio[number]
+    layout = {1: "mono", 6: "5.1"}.get(track.codec_context.channels, "stereo")
+    stream: Any = output.add_stream(codec, _SAMPLE_RATE, layout=layout)
+    stream.bit_rate = 96_000 * av.AudioLayout(layout).nb_channels
+
+    def packets() -> Packets:
+        resampler = av.AudioResampler("fltp", layout, _SAMPLE_RATE)
+        if stretch.start > 2:
+            with suppress(av.FFmpegError):
+                container.seek(round((stretch.start - 2 + origin) * av.time_base))
+        written, wanted = 0, (stretch.end - stretch.start) * _SAMPLE_RATE
+        for packet in container.demux(track):
+            with suppress(av.InvalidDataError):
+                for frame in (part for decoded in packet.decode() for part in resampler.resample(decoded)):
+                    at = written if frame.time is None else round((frame.time - origin - stretch.start) * _SAMPLE_RATE)
+                    # Containers round timestamps, so only a real gap or overlap is acted on.
+                    at = written if written and abs(at - written) < _SAMPLE_RATE / 50 else int(min(at, wanted))
+                    samples = np.pad(frame.to_ndarray(), [(0, 0), (max(0, at - written), 0)])[:, max(0, written - at) :]
+                    samples = np.ascontiguousarray(
+                        samples[:, : round(min(wanted - written, samples.shape[1]))], np.float32
+                    )
+                    if samples.size:
+                        piece = av.AudioFrame.from_ndarray(samples, "fltp", layout)
+                        piece.sample_rate, piece.pts, piece.time_base = _SAMPLE_RATE, written, Fraction(1, _SAMPLE_RATE)
+                        written += piece.samples
+                        yield from stream.encode(piece)
+            if written >= wanted - 1:
+                break
+        yield from stream.encode(None)
+
+    return packets()

@@ -1,0 +1,67 @@
+from datetime import UTC, datetime
+from pathlib import Path
+
+import pytest
+from footage import pan, sample_clip, write
+from hypothesis import settings
+
+from shotseek import Library
+from shotseek.channels import registry
+from shotseek.channels.semantic.model import converted_folder
+
+settings.register_profile("quick", derandomize=True, deadline=None, max_examples=60, database=None)
+settings.load_profile("quick")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def model():
+    return converted_folder()
+
+
+@pytest.fixture(autouse=True)
+def own_default_library(tmp_path, monkeypatch):
+    monkeypatch.setenv("SHOTSEEK_LIBRARY", str(tmp_path / "library"))
+
+
+@pytest.fixture
+def library(tmp_path):
+    return Library(tmp_path / "library")
+
+
+@pytest.fixture
+def folder(tmp_path):
+    (tmp_path / "videos").mkdir()
+    return tmp_path / "videos"
+
+
+@pytest.fixture(scope="session")
+def videos(tmp_path_factory):
+    """Read-only. The programme shows coffee, a rocket and a motorcycle for two seconds each."""
+    folder = tmp_path_factory.mktemp("videos")
+
+    def dated(year):
+        return lambda output, stream: output.metadata.update(creation_time=datetime(year, 6, 1, tzinfo=UTC).isoformat())
+
+    write(folder / "2019" / "cat.mp4", pan("cat", 3), prepare=dated(2019))
+    write(folder / "2021" / "astronaut [raw].mov", pan("astronaut", 3), prepare=dated(2021))
+    write(folder / "programme.mkv", pan("coffee", 2) + pan("rocket", 2) + pan("motorcycle", 2), prepare=dated(2023))
+    for name in ("bigbuckbunny", "bikes", "carphone_pristine"):
+        (folder / f"{name}.mp4").write_bytes(sample_clip(name).read_bytes())
+    return folder
+
+
+@pytest.fixture(scope="session")
+def indexed(videos, tmp_path_factory):
+    """Read-only."""
+    library = Library(tmp_path_factory.mktemp("indexed") / "library")
+    assert library.index(videos).indexed == 6
+    return library
+
+
+@pytest.fixture
+def outside_channels(monkeypatch):
+    """Put the example package where Python finds installed ones."""
+    monkeypatch.syspath_prepend(Path(__file__).with_name("outside"))
+    registry.available.cache_clear()
+    yield
+    registry.available.cache_clear()

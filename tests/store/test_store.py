@@ -1,0 +1,146 @@
+import json
+import resource
+import shutil
+import signal
+import subprocess
+import threading
+from pathlib import Path
+
+import lance
+import pytest
+from footage import command, pan, run, write
+
+from shotseek import Library
+from shotseek.errors import LibraryError
+from shotseek.store import upkeep, writer
+from shotseek.store.leases import leased_head
+from shotseek.store.snapshot import Snapshot
+
+
+def contents(folder):
+    return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+
+def test_a_library_of_format_1_opens_whole(tmp_path):
+    shutil.copytree(Path(__file__).with_name("format-1"), tmp_path / "old")
+    library = Library(tmp_path / "old")
+    status = library.status()
+    assert (status.videos, status.shots, status.seconds, status.excludes) == (2, 3, 6, ["drafts"])
+    assert [problem.path.name for problem in status.failed] == ["empty.mp4"]
+    hit = library.search("a rocket on its launch pad")[0]
+    assert (hit.path.name, hit.start, hit.end, hit.offline) == ("programme.mp4", 2, 4, True)
+    assert library.thumbnail(hit).startswith(b"\xff\xd8")
+    assert library.info(hit).timecode == "10:00:00:00"
+    assert library.index(write(tmp_path / "new.mp4", pan("bricks", 1))).indexed == 1
+    assert library.search("a cat")[0].path.name == "cat.mp4"
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "cause"),
+    [
+        ("holiday.txt", "notes", "not a library"),
+        ("library.json", '{"format": 99}', "upgrade"),
+        ("library.json", '{"books": []}', "not a library"),
+    ],
+)
+def test_a_folder_that_is_not_ours_to_write_is_left_alone(name, content, cause, folder, videos):
+    (folder / name).write_text(content)
+    for call in (lambda: Library(folder).index(videos), Library(folder).status):
+        with pytest.raises(LibraryError, match=cause):
+            call()
+    assert contents(folder) == {folder / name: content.encode()}
+
+
+def test_a_disk_that_fills_gives_one_line_and_loses_nothing(library, folder):
+    write(folder / "cat.mp4", pan("cat", 1))
+    library.index(folder)
+    write(folder / "rocket.mp4", pan("rocket", 1))
+
+    def limit():
+        signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
+        resource.setrlimit(resource.RLIMIT_FSIZE, (2000, 2000))
+
+    assert run("index", folder, status=1, preexec_fn=limit).stderr.endswith("cannot be written: File too large\n")
+    assert library.status().videos == 1
+    assert library.index(folder).indexed == 1
+    assert len(library.search("a cat")) == 2
+
+
+def test_rows_of_a_commit_that_was_cut_short_are_never_seen(library, folder, monkeypatch):
+    write(folder / "cat.mp4", pan("cat", 1))
+    library.index(folder)
+    rocket = write(folder / "rocket.mp4", pan("rocket", 1))
+    with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):
+        patch.setattr(writer, "write_head", lambda *_: 1 / 0)
+        library.index(folder)
+    assert len(library.search("a rocket")) == 1
+    library.index(folder)
+    assert len(library.vectors(rocket)) == 1
+
+
+def test_a_second_writer_is_told_and_waits_while_searches_work(library, folder):
+    write(folder / "cat.mp4", pan("cat", 1))
+    library.index(folder)
+    with writer.open_writer(library.path):
+        second = subprocess.Popen(
+            command("index", folder, "--json"), stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True
+        )
+        assert second.stderr.readline().startswith("Waiting for process")
+        assert len(library.search("a cat")) == 1
+    assert json.loads(second.communicate()[0])["unchanged"] == 1
+
+
+def test_clean_up_spares_a_running_reader_and_then_catches_up(library, folder):
+    cat = write(folder / "cat.mp4", pan("cat", 1))
+    write(folder / "coffee.mp4", pan("coffee", 1))
+    library.index(folder)
+    video = library.videos()[cat]
+    with leased_head(library.path) as head:
+        library.remove(cat)
+        assert len(Snapshot(library.path, head).rows_of("thumbnails", [video])[video]) == 1
+    library.index(folder)
+    assert len(lance.dataset(library.path / "thumbnails.lance").versions()) == 1
+
+
+def test_searches_go_on_through_many_commits_and_fragments_are_merged(library, folder):
+    first = write(folder / "0.mp4", pan("cat", 0.4))
+    library.index(folder)
+    stop, found = threading.Event(), []
+
+    def search():
+        while not stop.wait(0.05):
+            found.append(library.search("a cat")[0].path)
+
+    reader = threading.Thread(target=search)
+    reader.start()
+    try:
+        for number in range(1, 10):
+            library.index(write(folder / f"{number}.mp4", pan("bricks", 0.04 * number)))
+        assert reader.is_alive()
+    finally:
+        stop.set()
+        reader.join()
+    assert set(found) == {first}
+    assert len(lance.dataset(library.path / "thumbnails.lance").get_fragments()) < 8
+
+
+def test_the_vector_index_builds_itself_and_changes_no_answer(indexed, videos, library, monkeypatch):
+    monkeypatch.setattr(upkeep, "INDEXED_ROWS", 8)
+    library.index(videos)
+    (table,) = library.path.glob("semantic-*.lance")
+    assert {index.name for index in lance.dataset(table).describe_indices()} == {"video_idx", "vector_idx"}
+    for query in ({}, {"path": "*.mp4"}):
+        assert library.search("a cat", **query) == indexed.search("a cat", **query)
+
+
+@pytest.mark.parametrize("name", ["a b#c?d%20e'", "图书馆:1"])
+def test_a_library_may_have_any_name(name, tmp_path, videos):
+    library = Library(tmp_path / name)
+    library.index(videos / "2019")
+    assert len(library.search("a cat")) == 1
+    assert [path.name for path in tmp_path.iterdir()] == [name]
+
+
+def test_a_library_path_that_lance_cannot_use_is_refused_at_once(tmp_path, videos):
+    with pytest.raises(LibraryError, match="UTF-8"):
+        Library(tmp_path / "caf\udce9").index(videos)
