@@ -5,12 +5,38 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from shotseek.errors import ShotseekError
-from shotseek.results import Hit, IndexReport, Problem, Progress, Shot, Status, VideoInfo
+from shotseek.results import (
+    Copy,
+    CopyGroup,
+    Hit,
+    IndexReport,
+    Member,
+    Problem,
+    Progress,
+    Range,
+    Shot,
+    Status,
+    VideoInfo,
+)
 
 if TYPE_CHECKING:
     from shotseek.library import Library
 
-__all__ = ["Hit", "IndexReport", "Library", "Problem", "Progress", "Shot", "ShotseekError", "Status", "VideoInfo"]
+__all__ = [
+    "Copy",
+    "CopyGroup",
+    "Hit",
+    "IndexReport",
+    "Library",
+    "Member",
+    "Problem",
+    "Progress",
+    "Range",
+    "Shot",
+    "ShotseekError",
+    "Status",
+    "VideoInfo",
+]
 
 # These libraries report usage unless told otherwise before they are imported.
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"

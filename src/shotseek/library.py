@@ -27,8 +27,10 @@ from shotseek.media.export import export
 from shotseek.media.probe import checked_range, probe
 from shotseek.notation import parse_date
 from shotseek.paths import resolve
-from shotseek.results import Hit, IndexReport, Problem, Progress, Shot, Status, VideoInfo
+from shotseek.results import Copy, CopyGroup, Hit, IndexReport, Problem, Progress, Shot, Status, VideoInfo
 from shotseek.search.clips import describe_file, query_clip
+from shotseek.search.copies import Copies, find_copies
+from shotseek.search.copy_groups import group_copies
 from shotseek.search.engine import Per, Search
 from shotseek.search.scope import Filters, files_in_scope
 from shotseek.store.head import read_head
@@ -150,6 +152,14 @@ class Library:
             return Search(snapshot, Query(text, picture, described, method), chosen, files).hits(top, per)
 
         return self._read(run, filled=True)
+
+    def copies(self, file: File | None = None) -> list[Copy]:
+        """The copies within the library or, with a `file` that need not be in it, of that file."""
+        return self._read(lambda snapshot: _copies(snapshot, file).pairs(), filled=True)
+
+    def copy_groups(self, file: File | None = None) -> list[CopyGroup]:
+        """The same, grouped by footage, with which files to keep and what deleting the others would free."""
+        return self._read(lambda snapshot: group_copies(_copies(snapshot, file)), filled=True)
 
     def shots(self, file: File) -> list[Shot]:
         """The shots and key frames of any video, in the library or not."""
@@ -310,6 +320,11 @@ def _answering(
                 _built(snapshot, able[0], {})
             raise UsageError(f"{', '.join(named)} cannot search by {part}; these can: {', '.join(able)}")
     return channels
+
+
+def _copies(snapshot: Snapshot, file: File | None) -> Copies:
+    channels = [_built(snapshot, name, {}) for name in registry.DEFAULTS]
+    return find_copies(snapshot, channels, None if file is None else resolve(file))
 
 
 def _video_id(snapshot: Snapshot, file: File | Hit) -> str:

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from fractions import Fraction
 from pathlib import Path
+from typing import Literal
 
 
 @dataclass(frozen=True)
@@ -44,6 +45,44 @@ class Hit:
     weak: bool = False
     offline: bool = False
     duplicates: list[Path] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Range:
+    path: Path
+    start: float
+    end: float
+
+
+@dataclass(frozen=True)
+class Copy:
+    """Two ranges that are the same footage."""
+
+    a: Range
+    b: Range
+    score: float
+    kind: Literal["identical", "whole", "partial"]
+    """`identical` is the same bytes, and `whole` is all of both videos."""
+
+
+@dataclass(frozen=True)
+class Member:
+    path: Path
+    start: float
+    end: float
+    info: VideoInfo
+    offline: bool
+    covered_by: Path | None
+    """The file to keep in place of this one: it is online, holds all of it, and is at least as good."""
+    frees: int
+    """The bytes that deleting it would free."""
+
+
+@dataclass(frozen=True)
+class CopyGroup:
+    """Files that share one piece of footage. The best comes first."""
+
+    members: list[Member]
 
 
 @dataclass(frozen=True)

@@ -51,6 +51,8 @@ class Span:
     video: str
     start: float
     end: float
+    time: float = field(default=0.0, compare=False)
+    """Its most promising moment so far."""
 
 
 @dataclass(frozen=True)
@@ -77,7 +79,13 @@ class Rows(Protocol):
     def of(self, videos: Sequence[str]) -> Mapping[str, pa.Table]:
         """The rows of each of these videos that has any, in time order."""
 
-    def nearest(self, vector: Array, count: int) -> list[tuple[str, float]]:
+    def between(self, video: str, start: float, end: float) -> pa.Table | None:
+        """A video's rows from one time up to another, without reading the rest of a long one."""
+
+    def seconds(self, video: str) -> float:
+        """A video's length."""
+
+    def nearest(self, vector: Array, count: int, least: float = -1e9) -> list[tuple[str, float]]:
         """The video and time of the rows in scope whose `vector` has the largest dot product with this one."""
 
 
@@ -97,7 +105,10 @@ class Matcher(Protocol):
         """The video and time of the most promising moments. Fewer than `count` means that there are no more."""
 
     def score(self, spans: Sequence[Span]) -> list[Evidence | None]:
-        """One answer a span, whichever channel proposed it. `None` is no evidence, for or against."""
+        """One answer a span, whichever channel proposed it. `None` is no evidence, for or against.
+
+        A channel that `proves` is given the likeliest spans first, and may examine only some.
+        """
 
 
 class Channel(ABC):

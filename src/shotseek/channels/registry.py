@@ -9,8 +9,9 @@ from shotseek.errors import UsageError
 
 _OURS = {
     "semantic": "shotseek.channels.semantic.channel:Semantic",
+    "fingerprint": "shotseek.channels.fingerprint.channel:Fingerprint",
 }
-DEFAULTS = ("semantic",)
+DEFAULTS = ("semantic", "fingerprint")
 
 
 @cache

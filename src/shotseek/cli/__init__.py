@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from shotseek.cli import evaluate, export, index, inspect, search
+from shotseek.cli import copies, evaluate, export, index, inspect, search
 from shotseek.cli.output import complain, show_log
 from shotseek.errors import ShotseekError, UsageError
 
@@ -22,6 +22,7 @@ app = typer.Typer(
 for command in (
     index.index,
     search.search,
+    copies.copies,
     inspect.shots,
     inspect.status,
     export.export,

@@ -25,7 +25,7 @@ def away(
     def displaced(file: FileRecord) -> bool:
         """What stands at its path was last changed before we read it there, so it is no edit of it."""
         successor = successors.get(file.path)
-        return successor is not None and max(successor.mtime_ns, successor.ctime_ns) < file.hashed_ns - 10**8
+        return successor is not None and max(successor.mtime_ns, successor.ctime_ns) < file.seen_ns - 10**8
 
     totals = Counter(map(group, known)) if gone else Counter()
     grouped: dict[str, list[FileRecord]] = defaultdict(list)

@@ -9,7 +9,7 @@ from pathlib import Path
 from shotseek.channels.pipeline import Description, describe
 from shotseek.channels.protocol import Channel
 from shotseek.errors import AccessError, access_error
-from shotseek.indexing.identity import content_id, sample_id
+from shotseek.media.identity import content_id, sample_id
 from shotseek.media.probe import Probe, probe
 from shotseek.media.reading import Stretch
 from shotseek.shots.layout import Layout
@@ -41,11 +41,11 @@ class Identify:
 
     def run(self) -> tuple[FileRecord, Probe | None]:
         with _unchanged(self.file) as path:
-            file = self.file._replace(sample=sample_id(path, self.file.size), hashed_ns=time.time_ns())
+            file = self.file._replace(sample=sample_id(path, self.file.size), seen_ns=time.time_ns())
             if file.sample in self.moved:
                 return file._replace(video=self.moved[file.sample]), None
             probed = probe(path)
-            return file._replace(video=content_id(path)), probed
+            return file._replace(video=content_id(path), hashed=True), probed
 
 
 @dataclass(frozen=True)

@@ -136,7 +136,7 @@ def move(library: Path, old: Path, new: Path) -> int:
             if target.is_present():
                 now = observe(path, volume, Path(path).stat())
                 # A copy has a new change time. A new modification time still makes the next run check every byte.
-                target = target._replace(offline=False, inode=now.inode, ctime_ns=now.ctime_ns)
+                target = target._replace(offline=False, hashed=False, inode=now.inode, ctime_ns=now.ctime_ns)
             else:
                 target = target._replace(offline=True)
             moved.append(target)

@@ -87,10 +87,14 @@ class Frame:
         """FFmpeg's frame, for this package alone. It is shrunk once a picture has been asked for."""
         self._lens, self._shrunk = lens, False
 
-    def rgb(self, width: int, height: int) -> Picture:
-        """The whole picture, squashed to this size."""
+    def shrink(self) -> None:
+        """Let go of the full-size frame."""
         if not self._shrunk:
             self.decoded, self._shrunk = self._lens.shrink(self.decoded), True
+
+    def rgb(self, width: int, height: int) -> Picture:
+        """The whole picture, squashed to this size."""
+        self.shrink()
         return self._lens.rgb(self.decoded, width, height)
 
     def picture(self, side: int) -> Picture:

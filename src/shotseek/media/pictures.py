@@ -6,7 +6,6 @@ import numpy as np
 from shotseek.arrays import Array, Picture
 
 THUMBNAIL_SIDE = 224
-_BLACK = 24
 
 
 def resize(picture: Array, width: int, height: int) -> Array:
@@ -21,11 +20,11 @@ def _bar(lit: Array) -> int:
     return width if abs(first - last) <= 1 + len(lit) // 50 and width < 0.42 * len(lit) else 0
 
 
-def inside_bars(picture: Array) -> tuple[slice, slice]:
+def inside_bars(picture: Array, black: float = 24) -> tuple[slice, slice]:
     """The rows and columns inside any black bars, of a colour or grey picture."""
     height, width = picture.shape[:2]
     rows = picture.reshape(height, -1)
-    top, left = _bar(rows.max(axis=1) > _BLACK), _bar(rows.max(axis=0).reshape(width, -1).max(axis=1) > _BLACK)
+    top, left = _bar(rows.max(axis=1) > black), _bar(rows.max(axis=0).reshape(width, -1).max(axis=1) > black)
     return slice(top, height - top), slice(left, width - left)
 
 

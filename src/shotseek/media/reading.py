@@ -35,8 +35,18 @@ class Reading:
     `start` and `end` are the stretch's bounds, each settled before the first frame past it is given.
     """
 
-    def __init__(self, path: Path, stretch: Stretch, *, exact: bool = False, rate: float = RATE, side: int = SIDE):
+    def __init__(
+        self,
+        path: Path,
+        stretch: Stretch,
+        *,
+        exact: bool = False,
+        rate: float = RATE,
+        side: int = SIDE,
+        context: float = CONTEXT_SECONDS,
+    ):
         self.path, self.stretch, self.exact, self.rate, self.side = path, stretch, exact, rate, side
+        self.context = context
         self.start = math.inf if stretch.snap and stretch.start else stretch.start
         self.end = math.inf if stretch.snap else stretch.end
         self.reached = 0.0
@@ -69,20 +79,20 @@ class Reading:
 
     def _bounded(self, timeline: Timeline) -> Iterator[Timed]:
         stretch = self.stretch
-        for timed in timeline.packets(stretch.start if stretch.snap else stretch.start - CONTEXT_SECONDS):
+        for timed in timeline.packets(stretch.start if stretch.snap else stretch.start - self.context):
             if stretch.snap and timed.packet.is_keyframe:
                 if self.start == math.inf and timed.time >= stretch.start:
-                    self.start = timed.time + CONTEXT_SECONDS
+                    self.start = timed.time + self.context
                 if self.end == math.inf and timed.time >= stretch.end:
-                    self.end = timed.time + CONTEXT_SECONDS
+                    self.end = timed.time + self.context
             if self.start == math.inf:
-                if timed.time >= stretch.end + CONTEXT_SECONDS:
+                if timed.time >= stretch.end + self.context:
                     return
                 continue
             if self.start >= self.end:
                 return
             yield timed
-            if timeline.seconds(timed.packet.dts or 0) >= self.end + CONTEXT_SECONDS:
+            if timeline.seconds(timed.packet.dts or 0) >= self.end + self.context:
                 return
 
     def _tick(self, time: float) -> int:

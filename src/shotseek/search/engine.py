@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
 
@@ -12,6 +12,7 @@ from shotseek.arrays import Array
 from shotseek.channels.protocol import Channel, Evidence, Matcher, Query, Span
 from shotseek.errors import UsageError
 from shotseek.results import Hit
+from shotseek.search.folds import Folds
 from shotseek.search.fusion import fuse
 from shotseek.store.records import FileRecord
 from shotseek.store.snapshot import Snapshot, StoredRows
@@ -22,6 +23,8 @@ _LEAST_CANDIDATES, _CANDIDATES_PER_HIT = 200, 6
 _REPEAT_CANDIDATES = 10_000
 """How far to look for other pictures before repeats of one picture fill the list."""
 _SAME_PICTURE = 0.93
+_DUPLICATE_MARGIN = 0.05
+"""How far below the last hit to look for its duplicates."""
 
 
 @dataclass(frozen=True)
@@ -30,6 +33,10 @@ class _Ranked:
     score: float
     evidence: dict[str, Evidence]
     """Proof first."""
+
+    @property
+    def time(self) -> float:
+        return next((item.time for item in self.evidence.values()), self.span.time)
 
     @property
     def look(self) -> Array | None:
@@ -43,8 +50,9 @@ class Search:
         self._snapshot, self._files = snapshot, files
         scope = None if len(files) == len(snapshot.video_rows) else files.keys()
         self._matchers: dict[str, Matcher] = {}
+        self._folds = Folds(snapshot)
         self._proving = {channel.name for channel in channels if channel.proves}
-        for channel in sorted(channels, key=lambda channel: not channel.proves):
+        for channel in channels:
             if matcher := channel.matcher(query, StoredRows(snapshot, channel.build, scope)):
                 self._matchers[channel.name] = matcher
         if not self._matchers:
@@ -57,7 +65,7 @@ class Search:
             spans = {
                 self._span(video, time, per) for moments in found for video, time in moments if video in self._files
             }
-            fresh, repeats = _split_repeats(self._rank(sorted(spans, key=lambda s: (s.video, s.start))), top)
+            fresh, repeats = self._sift(self._rank(sorted(spans, key=lambda s: (s.video, s.start))), top)
             enough = len(fresh) >= top or (len(fresh) + len(repeats) >= top and count >= _REPEAT_CANDIDATES)
             if enough or all(len(moments) < count for moments in found):
                 break
@@ -69,50 +77,56 @@ class Search:
 
     def _span(self, video: str, time: float, per: Per) -> Span:
         layout = self._snapshot.video(video).layout
-        return Span(video, *layout.passage(time)) if per == "shot" else Span(video, layout.start, layout.end)
+        start, end = layout.passage(time) if per == "shot" else (layout.start, layout.end)
+        return Span(video, start, end, time)
 
     def _rank(self, spans: list[Span]) -> list[_Ranked]:
-        evidence = {name: matcher.score(spans) for name, matcher in self._matchers.items()}
-        scores = fuse(
-            {name: items for name, items in evidence.items() if name not in self._proving},
-            {name: items for name, items in evidence.items() if name in self._proving},
-        ).round(6)
-        return [
-            _Ranked(spans[i], float(scores[i]), {name: item for name, items in evidence.items() if (item := items[i])})
+        evidence = {name: matcher.score(spans) for name, matcher in self._matchers.items() if name not in self._proving}
+        scores = fuse(evidence, len(spans))
+        ranking = [
+            _Ranked(spans[i], scores[i], {name: item for name, items in evidence.items() if (item := items[i])})
             for i in np.argsort(-scores, kind="stable")
         ]
+        for name in sorted(self._proving & self._matchers.keys()):
+            proofs = self._matchers[name].score([replace(ranked.span, time=ranked.time) for ranked in ranking])
+            ranking = [
+                _Ranked(ranked.span, ranked.score + proof.score, {name: proof} | ranked.evidence) if proof else ranked
+                for ranked, proof in zip(ranking, proofs, strict=True)
+            ]
+        return sorted(ranking, key=lambda ranked: -ranked.score)
+
+    def _sift(self, ranking: list[_Ranked], top: int) -> tuple[list[_Ranked], list[_Ranked]]:
+        """Fold whole duplicates into the best of them, and set apart repeats of a picture within one video."""
+        fresh: list[_Ranked] = []
+        repeats: list[_Ranked] = []
+        shown: dict[str, list[Array]] = defaultdict(list)
+        for ranked in ranking:
+            video, look = ranked.span.video, ranked.look
+            if len(fresh) >= top and ranked.score < fresh[-1].score - _DUPLICATE_MARGIN:
+                break
+            if self._folds.absorbs(video, look, may_lead=len(fresh) < top):
+                continue
+            if look is not None and shown[video] and (np.array(shown[video]) @ look).max() > _SAME_PICTURE:
+                repeats.append(ranked)
+            elif len(fresh) < top:
+                fresh.append(ranked)
+                shown[video] += [] if look is None else [look]
+        return fresh, repeats
 
     def _hit(self, ranked: _Ranked, score: float) -> Hit:
-        span, evidence = ranked.span, list(ranked.evidence.values())
-        time = evidence[0].time if evidence else span.start
+        span, evidence, time = ranked.span, ranked.evidence.values(), round(ranked.time, 6)
         start, end = self._snapshot.video(span.video).layout.passage(time)
         files = sorted((not file.is_present(), file.path) for file in self._files[span.video])
+        folded = [file.path for video in self._folds.behind(span.video) for file in self._files[video]]
         return Hit(
             path=Path(files[0][1]),
             start=start,
             end=end,
             time=time,
-            score=score,
+            score=round(float(score), 6),
             channels={name: round(item.score, 6) for name, item in ranked.evidence.items()},
             video=span.video,
             weak=all(item.weak for item in evidence),
             offline=files[0][0],
-            duplicates=[Path(path) for _, path in files[1:]],
+            duplicates=[Path(path) for path in [*(path for _, path in files[1:]), *folded]],
         )
-
-
-def _split_repeats(ranking: list[_Ranked], top: int) -> tuple[list[_Ranked], list[_Ranked]]:
-    """Set apart each span that shows the same picture as a better one in its video."""
-    fresh: list[_Ranked] = []
-    repeats: list[_Ranked] = []
-    shown: dict[str, list[Array]] = defaultdict(list)
-    for ranked in ranking:
-        if len(fresh) == top:
-            break
-        look, seen = ranked.look, shown[ranked.span.video]
-        if look is not None and seen and (np.array(seen) @ look).max() > _SAME_PICTURE:
-            repeats.append(ranked)
-        else:
-            fresh.append(ranked)
-            seen += [] if look is None else [look]
-    return fresh, repeats

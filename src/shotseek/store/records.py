@@ -28,7 +28,9 @@ class FileRecord(NamedTuple):
     inode: str
     sample: str = ""
     """A hash of a few parts, good only for recognising the file after a move."""
-    hashed_ns: int = 0
+    seen_ns: int = 0
+    hashed: bool = False
+    """Whether all the bytes of this very file were read, or it was only recognised after a move."""
     video: str | None = None
     failure: str | None = None
     """Why there is no video. With neither, the file is sound, a picture or text."""
@@ -63,7 +65,8 @@ FILE_SCHEMA = pa.schema(
         "ctime_ns": pa.int64(),
         "inode": pa.string(),
         "sample": pa.string(),
-        "hashed_ns": pa.int64(),
+        "seen_ns": pa.int64(),
+        "hashed": pa.bool_(),
         "video": pa.string(),
         "failure": pa.string(),
         "offline": pa.bool_(),

@@ -1,5 +1,6 @@
 """The library as one commit left it. Nothing in it changes, so what was read is kept."""
 
+import math
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from functools import cached_property
@@ -15,6 +16,7 @@ from shotseek.store.records import FileRecord, VideoRecord
 from shotseek.store.tables import Dataset, one_of, open_table
 
 _KEPT_BYTES = 200_000_000
+_PERIOD_SECONDS = 120
 _PROBES, _REFINE = 64, 10
 
 
@@ -24,8 +26,10 @@ class Snapshot:
         self._datasets: dict[str, Dataset] = {}
         self._records: dict[str, VideoRecord] = {}
         self._fits: dict[str, dict[str, Array]] = {}
-        self._rows: dict[tuple[str, str], pa.Table | None] = {}
+        self._rows: dict[tuple[str, str, int | None], pa.Table | None] = {}
         self._kept_bytes = 0
+        self.duplicates: dict[tuple[str, str], bool] = {}
+        """Which pairs of videos searches have found to be whole copies."""
 
     def dataset(self, table: str) -> Dataset | None:
         if table not in self._datasets and table in self.head.tables:
@@ -79,22 +83,36 @@ class Snapshot:
                 self._fits[build] = dict(arrays)
         return self._fits.get(build, {})
 
-    def rows_of(self, table: str, videos: Sequence[str]) -> dict[str, pa.Table]:
+    def rows_of(self, table: str, videos: Sequence[str], period: int | None = None) -> dict[str, pa.Table]:
+        """All their rows, or those in the period of this number."""
         if self._kept_bytes > _KEPT_BYTES:
             self._rows, self._kept_bytes = {}, 0
         kept, dataset = self._rows, self.dataset(table)
-        wanted = {video for video in videos if (table, video) not in kept}
+        wanted = {video for video in videos if (table, video, period) not in kept}
         if wanted and dataset is not None:
-            rows = dataset.to_table(filter=one_of("video", wanted)).sort_by(
-                [("video", "ascending"), ("time", "ascending")]
-            )
+            where = one_of("video", wanted)
+            if period is not None:
+                where += f" AND time >= {period * _PERIOD_SECONDS:.1f} AND time < {(period + 1) * _PERIOD_SECONDS:.1f}"
+            rows = dataset.to_table(filter=where).sort_by([("video", "ascending"), ("time", "ascending")])
             self._kept_bytes += rows.nbytes
             found, offset = {}, 0
             for group in rows["video"].value_counts().to_pylist():
                 found[group["values"]] = rows.slice(offset, group["counts"])
                 offset += group["counts"]
-            kept |= {(table, video): found.get(video) for video in wanted}
-        return {video: rows for video in videos if (rows := kept.get((table, video))) is not None}
+            kept |= {(table, video, period): found.get(video) for video in wanted}
+        return {video: rows for video in videos if (rows := kept.get((table, video, period))) is not None}
+
+    def rows_between(self, table: str, video: str, start: float, end: float) -> pa.Table | None:
+        whole = self._rows.get((table, video, None))
+        periods = range(int(start // _PERIOD_SECONDS), math.ceil(end / _PERIOD_SECONDS))
+        parts = (
+            [rows for n in periods for rows in self.rows_of(table, [video], n).values()] if whole is None else [whole]
+        )
+        if not parts:
+            return None
+        rows = pa.concat_tables(parts)
+        first, last = rows["time"].to_numpy().searchsorted([start, end])
+        return rows.slice(first, last - first)
 
 
 class StoredRows:
@@ -113,7 +131,13 @@ class StoredRows:
     def of(self, videos: Sequence[str]) -> Mapping[str, pa.Table]:
         return self._snapshot.rows_of(self._table, videos)
 
-    def nearest(self, vector: Array, count: int) -> list[tuple[str, float]]:
+    def between(self, video: str, start: float, end: float) -> pa.Table | None:
+        return self._snapshot.rows_between(self._table, video, start, end)
+
+    def seconds(self, video: str) -> float:
+        return self._snapshot.video(video).info.seconds
+
+    def nearest(self, vector: Array, count: int, least: float = -1e9) -> list[tuple[str, float]]:
         dataset = self._snapshot.dataset(self._table)
         if dataset is None:
             return []
@@ -121,6 +145,7 @@ class StoredRows:
         if self._table in self._snapshot.head.trained:
             nearest |= {"minimum_nprobes": _PROBES, "refine_factor": max(2, min(_REFINE, 1000 // count))}
         found = dataset.to_table(["video", "time", "_distance"], nearest=nearest, filter=self._filter, prefilter=True)
+        found = found.filter(1 - found["_distance"].to_numpy() >= least)
         found = found.sort_by([("_distance", "ascending"), ("video", "ascending"), ("time", "ascending")])
         return list(zip(found["video"].to_pylist(), found["time"].to_pylist(), strict=True))
 

@@ -39,9 +39,11 @@ def by_text(text: Array, groups: list[Array], phrases: Array) -> Verdict:
     frames = [vectors @ text for vectors in groups]
     pooled = np.array([_pool(v, s, _POOLING_TEMPERATURE) for v, s in zip(groups, frames, strict=True)])
     match = pooled @ text
-    rivals = np.sort(pooled @ phrases.T, axis=1)[:, -_RIVALS:]
-    scores = 0.25 + TEXT_SCALE * (match - _RIVAL_SHARE * rivals.mean(axis=1))
-    weak = match - rivals[:, -4:].mean(axis=1) < -0.005
+    rivals = np.sort(pooled @ phrases.T, axis=1)[:, -_RIVALS:].mean(axis=1)
+    scores = 0.25 + TEXT_SCALE * (match - _RIVAL_SHARE * rivals)
+    # A true match beats the picture's stock phrases by more the more specific the text is. These three constants are
+    # a logistic fit to present and absent subjects, in libraries of 7 to 250 videos.
+    weak = match - 0.63 * rivals + 0.136 * (phrases @ text).max() < 0.176
     return Verdict(scores, weak, [TEXT_SCALE * scores for scores in frames])
 
 

@@ -1,0 +1,77 @@
+"""A video's tiny pictures: packed a second to a row, and unpacked on demand."""
+
+import math
+from collections.abc import Callable
+from functools import lru_cache
+
+import numpy as np
+import pyarrow as pa
+
+from shotseek.arrays import Array
+from shotseek.channels.fingerprint.signature import SIDE
+
+_BLOCK_SECONDS = 30
+_CODEC = pa.Codec("zstd", 1)
+
+
+def pack(pictures: Array) -> bytes:
+    """The change from each picture to the next, in coarser steps the more there is, which keeps the size near even."""
+    values = pictures.astype(np.float32)
+    movement = np.abs(np.diff(values, axis=0)).mean() if len(values) > 1 else 0
+    step = int(np.clip(1.5 + 1.3 * movement, 1, 14))
+    levels = np.rint(values / step).astype(np.uint8)
+    # These differences wrap round, and so do the sums that undo them.
+    changes = np.diff(levels, axis=0, prepend=np.uint8(0))
+    changes[0] = np.diff(changes[0], axis=1, prepend=np.uint8(0))
+    return bytes([step, len(pictures)]) + bytes(_CODEC.compress(changes.tobytes(), asbytes=True))
+
+
+def unpack(packed: bytes) -> Array:
+    step, count = packed[:2]
+    changes = (
+        np.frombuffer(_CODEC.decompress(packed[2:], count * SIDE * SIDE), np.uint8).reshape(count, SIDE, SIDE).copy()
+    )
+    changes[0] = changes[0].cumsum(axis=1, dtype=np.uint8)
+    return np.asarray(np.minimum(changes.cumsum(axis=0, dtype=np.uint8) * np.uint16(step), 255), np.uint8)
+
+
+class Trace:
+    def __init__(self, rows_between: Callable[[float, float], pa.Table | None], start: float, end: float) -> None:
+        self.start, self.end = start, end
+        self._rows_between = rows_between
+        self._block = lru_cache(maxsize=8)(self._unpack_block)
+
+    @classmethod
+    def of(cls, rows: pa.Table, start: float, end: float) -> "Trace":
+        times = rows["time"].to_numpy()
+
+        def between(since: float, until: float) -> pa.Table:
+            first, last = times.searchsorted([since, until])
+            return rows.slice(first, last - first)
+
+        return cls(between, start, end)
+
+    def _unpack_block(self, number: int) -> tuple[Array, Array]:
+        rows = self._rows_between(number * _BLOCK_SECONDS, (number + 1) * _BLOCK_SECONDS)
+        if rows is None or not len(rows):
+            return np.zeros(0), np.zeros((0, SIDE, SIDE), np.uint8)
+        times = np.concatenate(
+            [
+                time + np.array(offsets)
+                for time, offsets in zip(rows["time"].to_pylist(), rows["offsets"].to_pylist(), strict=True)
+            ]
+        )
+        return times, np.concatenate([unpack(packed) for packed in rows["pictures"].to_pylist()])
+
+    def between(self, start: float, end: float) -> tuple[Array, Array]:
+        """The times and pictures from `start` up to `end`."""
+        first, last = (math.floor(min(max(time, self.start), self.end) / _BLOCK_SECONDS) for time in (start, end))
+        times, pictures = [], []
+        for block_times, block_pictures in map(self._block, range(first, max(first, last) + 1)):
+            inside = slice(*block_times.searchsorted([start, end]))
+            times.append(block_times[inside])
+            pictures.append(block_pictures[inside])
+        return np.concatenate(times), np.concatenate(pictures)
+
+    def near(self, time: float, reach: float) -> tuple[Array, Array]:
+        return self.between(time - reach, time + reach)

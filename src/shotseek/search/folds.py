@@ -1,0 +1,55 @@
+"""Fold whole duplicates among a search's results into one."""
+
+from collections import defaultdict
+from pathlib import Path
+
+from shotseek.arrays import Array
+from shotseek.channels.fingerprint.channel import Fingerprint, stored_trace
+from shotseek.search.matching import Footage, are_duplicates
+from shotseek.store.snapshot import Snapshot, StoredRows
+
+_SAME_LOOK, _SAME_SECONDS = 0.9, 0.5
+_COMPARED = 2
+"""The most results that each is compared with."""
+
+
+def stored_footage(snapshot: Snapshot, video: str) -> Footage:
+    path = next((Path(file.path) for file in snapshot.files_of[video] if file.is_present()), None)
+    trace = stored_trace(StoredRows(snapshot, Fingerprint().build), video)
+    return Footage(video, trace, snapshot.video(video).layout.cuts, path)
+
+
+class Folds:
+    def __init__(self, snapshot: Snapshot) -> None:
+        self._snapshot = snapshot
+        self._leader: dict[str, str] = {}
+        self._leaders: dict[int, list[tuple[str, Array]]] = defaultdict(list)
+        """By their length in whole seconds, with the look of each one's best hit."""
+
+    def absorbs(self, video: str, look: Array | None, *, may_lead: bool) -> bool:
+        """Whether a video is a duplicate of one that was offered before it."""
+        if video not in self._leader and look is not None:
+            seconds = self._seconds(video)
+            near = [entry for whole in (-1, 0, 1) for entry in self._leaders[int(seconds) + whole]]
+            alike = sorted(
+                (-float(look @ other), v) for v, other in near if abs(self._seconds(v) - seconds) <= _SAME_SECONDS
+            )
+            rivals = (other for likeness, other in alike[:_COMPARED] if -likeness > _SAME_LOOK)
+            if leader := next((other for other in rivals if self._are_duplicates(video, other)), None):
+                self._leader[video] = leader
+            elif may_lead:
+                self._leader[video] = video
+                self._leaders[int(seconds)].append((video, look))
+        return self._leader.get(video, video) != video
+
+    def behind(self, video: str) -> list[str]:
+        return [other for other, leader in self._leader.items() if leader == video != other]
+
+    def _seconds(self, video: str) -> float:
+        return self._snapshot.video(video).info.seconds
+
+    def _are_duplicates(self, *videos: str) -> bool:
+        pair, known = (min(videos), max(videos)), self._snapshot.duplicates
+        if pair not in known:
+            known[pair] = are_duplicates(*(stored_footage(self._snapshot, video) for video in pair))
+        return known[pair]

@@ -1,0 +1,151 @@
+"""From an alignment to the ranges that are surely the same footage."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+
+from shotseek.channels.fingerprint.alignment import (
+    BLANK,
+    CONFLICT,
+    MOVING,
+    NARROW,
+    STILL,
+    Alignment,
+    Line,
+    Piece,
+    align,
+    sample_rate,
+)
+from shotseek.channels.fingerprint.detail import Closeness, look_closely
+from shotseek.channels.fingerprint.trace import Trace
+
+_LEAST_SECONDS = 1.0
+_EDGE_SECONDS = 0.5
+_SPOT_SECONDS = 10
+_LOOK_SECONDS, _MOST_LOOKS = 10, 6
+
+
+@dataclass(frozen=True, eq=False)
+class Footage:
+    video: str
+    trace: Trace
+    cuts: list[float]
+    path: Path | None
+    """Where it can be decoded, if anywhere."""
+
+    @property
+    def seconds(self) -> float:
+        return self.trace.end
+
+    def is_covered(self, start: float, end: float) -> bool:
+        slack = min(_EDGE_SECONDS, 0.15 * self.seconds)
+        return start <= slack and end >= self.seconds - slack
+
+    def bounds_near(self, time: float, reach: float) -> list[float]:
+        """Where shots start or end."""
+        return [bound for bound in (0, *self.cuts, self.seconds) if abs(bound - time) <= reach]
+
+
+@dataclass(frozen=True)
+class Match:
+    a: Footage
+    b: Footage
+    start: float
+    end: float
+    """In `a`."""
+    score: float
+    alignment: Alignment
+
+    @property
+    def b_range(self) -> tuple[float, float]:
+        start, end = np.clip(self.alignment.line(np.array([self.start, self.end])), 0, self.b.seconds).tolist()
+        return start, end
+
+    @property
+    def is_whole(self) -> bool:
+        return self.a.is_covered(self.start, self.end) and self.b.is_covered(*self.b_range)
+
+    def swapped(self) -> "Match":
+        return Match(self.b, self.a, *self.b_range, self.score, self.alignment.swapped())
+
+
+def match(a: Footage, b: Footage, time_a: float, time_b: float, reach: float = np.inf) -> list[Match]:
+    """The copies on the alignment that runs near these two moments."""
+    alignment = align(a.trace, b.trace, time_a, time_b, reach)
+    if alignment is None:
+        return []
+    runs: list[list[tuple[Piece, Closeness]]] = [[]]
+    for piece in alignment.pieces:
+        closeness = _closeness(a, b, alignment, piece)
+        if closeness == Closeness.DIFFERENT:
+            runs.append([])
+        else:
+            runs[-1].append((piece, closeness))
+
+    return [found for run in runs if run and (found := _judge(a, b, alignment, run))]
+
+
+def _judge(a: Footage, b: Footage, alignment: Alignment, run: list[tuple[Piece, Closeness]]) -> Match | None:
+    (start, splices_in), (end, splices_out) = (
+        _edge(a, b, alignment.line, t) for t in (run[0][0].start, run[-1][0].end)
+    )
+    best = max(closeness for _, closeness in run)
+    # Slight evidence needs a splice at each end, since two takes can agree for a while and then drift apart.
+    # A still picture counts only as a whole shot of both, since one quiet hour looks like any other.
+    needed = 0 if any(piece.kind == MOVING for piece, _ in run) else 1 if best == Closeness.SAME else 2
+    if best == Closeness.PLAIN or min(splices_in, splices_out) < needed:
+        return None
+    shown = [piece for piece, closeness in run if closeness > Closeness.PLAIN]
+    score = float(np.average([piece.score for piece in shown], weights=[p.end - p.start + 1e-6 for p in shown]))
+    found = Match(a, b, max(start, 0), min(end, a.seconds), max(score, 0), alignment)
+    if not (a.is_covered(start, end) or b.is_covered(*found.b_range)):
+        # Black or bars beside a partial copy are no part of it.
+        start = shown[0].start if shown[0].start - start > _LEAST_SECONDS else found.start
+        end = shown[-1].end if end - shown[-1].end > _LEAST_SECONDS else found.end
+        found = replace(found, start=start, end=end)
+    return found if found.end - found.start >= _LEAST_SECONDS or found.is_whole else None
+
+
+def _edge(a: Footage, b: Footage, line: Line, time: float) -> tuple[float, int]:
+    """The cut at which a copy's edge lies, if there is one, and in how many of the two videos there is."""
+    time_b = float(line(time))
+    reach = 0.25 + 1.5 / max(1.5, min(sample_rate(a.trace, time), sample_rate(b.trace, time_b)))
+    own = a.bounds_near(time, reach)
+    theirs = [float(line.inverse()(bound)) for bound in b.bounds_near(time_b, reach)]
+    return min([*own, *theirs], key=lambda bound: abs(bound - time), default=time), bool(own) + bool(theirs)
+
+
+def _closeness(a: Footage, b: Footage, alignment: Alignment, piece: Piece) -> Closeness:
+    if piece.kind not in (STILL, NARROW):
+        return {MOVING: Closeness.SAME, BLANK: Closeness.PLAIN, CONFLICT: Closeness.DIFFERENT}[piece.kind]
+    length = piece.end - piece.start
+    if length < _LEAST_SECONDS and not (a.is_covered(piece.start, piece.end) and b.seconds < 2 * _LEAST_SECONDS):
+        return Closeness.PLAIN
+    if a.path is None or b.path is None:
+        return Closeness.DIFFERENT
+    count = min(_MOST_LOOKS, 1 + (piece.kind == NARROW) + int(length // _LOOK_SECONDS))
+    best = Closeness.PLAIN
+    for number in range(count):
+        seen = look_closely(
+            a.path, b.path, alignment, piece.start + length * (number + 0.3) / count, length / count / 2
+        )
+        if seen == Closeness.DIFFERENT:
+            return seen
+        best = max(best, seen)
+    return best
+
+
+def are_duplicates(a: Footage, b: Footage) -> bool:
+    """Whether two videos are whole copies, judged quickly from a few stretches if they are long."""
+    if abs(a.seconds - b.seconds) > _EDGE_SECONDS:
+        return False
+    for share in (0.5,) if a.seconds <= 2 * _SPOT_SECONDS else (0.5, 0, 0.25, 0.75, 1):
+        time = min(max(share * a.seconds, 0.1), a.seconds - 0.1)
+        start, end = max(0, time - _SPOT_SECONDS), min(a.seconds, time + _SPOT_SECONDS)
+        spans = [(m.start, m.end, m.b_range[0]) for m in match(a, b, time, time, _SPOT_SECONDS)]
+        if not any(
+            s <= start + _EDGE_SECONDS and e >= end - _EDGE_SECONDS and abs(s - t) < _EDGE_SECONDS for s, e, t in spans
+        ):
+            return False
+    return True
