@@ -5,12 +5,14 @@ import unicodedata
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import closing, suppress
 from datetime import date
+from functools import cache
 from pathlib import Path
 from threading import Event
 from typing import TypeVar, get_args
 
 import numpy as np
 import platformdirs
+from threadpoolctl import ThreadpoolController
 
 from shotseek import limits
 from shotseek.arrays import Array
@@ -237,7 +239,8 @@ class Library:
             if snapshot is None or snapshot.head != head:
                 snapshot = self._snapshot = Snapshot(self.path, head)
             try:
-                with storage_errors(self.path, "read"):
+                # Threads only slow down matrices this small, and badly so while an index run has the cores.
+                with storage_errors(self.path, "read"), _blas().limit(limits=1, user_api="blas"):
                     if filled and not snapshot.files_of:
                         raise LibraryError(f"{self.path}: the library is empty: run shotseek index FOLDER")
                     return job(snapshot)
@@ -246,6 +249,11 @@ class Library:
                 if read_head(self.path) == head:
                     raise
         return self._read(job, filled=filled)
+
+
+@cache
+def _blas() -> ThreadpoolController:
+    return ThreadpoolController()
 
 
 def _many(items: str | Sequence[str]) -> list[str]:

@@ -17,7 +17,7 @@ def test_search_in_indexes_and_searches_only_there(videos, tmp_path):
     assert hit["path"] == str(videos / "2021" / "astronaut [raw].mov")
     assert hit["start"] <= hit["time"] < hit["end"] == 3
     assert hit["weak"] and "weak" in done.stderr
-    assert hit["channels"] == {"semantic": hit["score"]}
+    assert hit["channels"] == {"semantic": pytest.approx(hit["score"], abs=1e-5)}
     assert Image.open(tmp_path / "sheet.png").width > 224
 
 

@@ -1,5 +1,6 @@
 """Turn packets into frames with true times, going on past damage."""
 
+import math
 from collections.abc import Generator, Iterable, Iterator
 from typing import Any, cast
 
@@ -22,6 +23,8 @@ class Decoder:
         self.timeline, self.side, self.exact = timeline, side, exact
         self.lens: Lens | None = None
         self.errors = 0
+        self.exact_from = -math.inf
+        """Frames before this time serve only to reach those after it."""
         self._last: float | None = None
         self._codec: VideoCodecContext = timeline.track.codec_context
         self._codec.thread_count, self._codec.thread_type = threads, "AUTO"
@@ -41,8 +44,8 @@ class Decoder:
         for timed in packets:
             if self._references and timed.packet.is_keyframe:
                 spare = "BIDIR" if self._references.spare_b_frames(memoryview(timed.packet)) else "NONREF"
-            if not self.exact:
-                self._codec.skip_frame = cast(Any, spare if timed.step < _SKIPPABLE_STEP else "DEFAULT")
+            skippable = timed.step < _SKIPPABLE_STEP and not (self.exact and timed.time > self.exact_from)
+            self._codec.skip_frame = cast(Any, spare if skippable else "DEFAULT")
             latest = timed.time
             yield from self._decode(timed.packet, latest)
         yield from self._decode(None, latest)

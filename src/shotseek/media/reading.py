@@ -60,6 +60,7 @@ class Reading:
         with open_video(self.path) as opened:
             timeline = Timeline(*opened)
             decoder = Decoder(timeline, self.side, exact=self.exact)
+            decoder.exact_from = self.stretch.start - self.context - 0.3
             packets = self._bounded(timeline)
             codec = timeline.track.codec_context
             frames: Iterator[Frame]

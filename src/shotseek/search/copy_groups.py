@@ -96,8 +96,8 @@ def _choose(parts: list[_Part], direct: dict[tuple[str, str], list[Match]], keep
         a, b = better.holding, lesser.holding
         if a is b or a.files[0][1] or not b.footage.is_covered(lesser.start, lesser.end) or _final(a, keeper) is b:
             return False
-        middles = ((part.start + part.end) / 2 for part in (better, lesser))
-        links = direct.get((a.footage.video, b.footage.video)) or match(a.footage, b.footage, *middles)
+        time_a, time_b = ((part.start + part.end) / 2 for part in (better, lesser))
+        links = direct.get((a.footage.video, b.footage.video)) or match(a.footage, b.footage, time_a, time_b)
         return any(serves_for(a.info, b.info, link) for link in links)
 
     standing: list[_Part] = []

@@ -1,7 +1,7 @@
 """Find copies through indexes: each video asks for the moments of earlier ones that look like its own."""
 
 from bisect import bisect
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -14,9 +14,9 @@ from shotseek.channels.columns import array_of
 from shotseek.channels.fingerprint.signature import turned
 from shotseek.search.matching import Footage, Match, match
 
-_NEIGHBOURS = 6
+_NEIGHBOURS = 10
 _LEAST_LIKENESS = {"fingerprint": 0.7, "semantic": 0.76}
-_ENOUGH_COPIES = 3
+_ENOUGH_COPIES = 6
 """Footage that the index holds this often is not added again. So an intro in 1,000 episodes takes linear time."""
 _PERIOD_SECONDS = 5
 _FAILURES_A_PERIOD, _FAILURES_A_PAIR = 3, 2
@@ -73,8 +73,11 @@ def _distinct(table: pa.Table) -> tuple[Array, Array]:
 class Finder:
     def __init__(self) -> None:
         self._indexes = {channel: _Index(channel) for channel in _LEAST_LIKENESS}
+        self._links: dict[tuple[Footage, Footage], list[Match]] = defaultdict(list)
 
     def add(self, footage: Footage, tables: Tables, matches: Sequence[Match] = ()) -> None:
+        for link in (*matches, *(m.swapped() for m in matches)):
+            self._links[link.a, link.b].append(link)
         for channel, table in tables.items():
             times, vectors = _distinct(table)
             copies = sum(((times >= m.start) & (times <= m.end) for m in matches), np.zeros(len(times), int))
@@ -100,6 +103,7 @@ class Finder:
             g for name, table in tables.items() for g in self._indexes[name].guesses(*_distinct(table), neighbours)
         ]
         matches = {} if matches is None else matches
+        tried: set[object] = set()
         failures: Counter[object] = Counter()
         for guess in sorted(guesses, key=lambda guess: -guess.strength):
             known = matches.setdefault(guess.other, [])
@@ -110,12 +114,29 @@ class Finder:
                 or any(m.start - 0.5 <= guess.time <= m.end + 0.5 for m in known)
             ):
                 continue
-            found = [m for m in match(footage, guess.other, guess.time, guess.other_time) if not _is_known(m, known)]
+            found = self._inferred(guess, matches) or _tried(footage, guess, tried)
+            found = [m for m in found if not _is_known(m, known)]
             known[:] = [*(m for m in known if not _is_known(m, found)), *found]
             if not found:
                 failures[period] += (period, guess.other) not in failures
                 failures[period, guess.other] += 1
         return sorted((m for known in matches.values() for m in known), key=lambda m: (m.start, m.b.video))
+
+    def _inferred(self, guess: _Guess, matches: Mapping[Footage, list[Match]]) -> list[Match]:
+        """A copy of a copy needs no alignment of its own."""
+        for between, known in matches.items():
+            for first in (m for m in known if m.start <= guess.time <= m.end):
+                for onward in self._links.get((between, guess.other), ()):
+                    if found := first.then(onward):
+                        return [found]
+        return []
+
+
+def _tried(footage: Footage, guess: _Guess, tried: set[object]) -> list[Match]:
+    """A key frame of the shorter shot is the likelier to lie inside the copy, so the alignment starts from it."""
+    if guess.other.shot_seconds(guess.other_time) < footage.shot_seconds(guess.time) - 0.5:
+        return [m.swapped() for m in match(guess.other, footage, guess.other_time, guess.time, tried=tried)]
+    return match(footage, guess.other, guess.time, guess.other_time, tried=tried)
 
 
 def _is_known(new: Match, known: Sequence[Match]) -> bool:

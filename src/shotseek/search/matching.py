@@ -1,5 +1,6 @@
 """From an alignment to the ranges that are surely the same footage."""
 
+from bisect import bisect
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -42,6 +43,10 @@ class Footage:
         slack = min(_EDGE_SECONDS, 0.15 * self.seconds)
         return start <= slack and end >= self.seconds - slack
 
+    def shot_seconds(self, time: float) -> float:
+        bounds, shot = [0, *self.cuts, self.seconds], bisect(self.cuts, time)
+        return bounds[shot + 1] - bounds[shot]
+
     def bounds_near(self, time: float, reach: float) -> list[float]:
         """Where shots start or end."""
         return [bound for bound in (0, *self.cuts, self.seconds) if abs(bound - time) <= reach]
@@ -66,15 +71,40 @@ class Match:
     def is_whole(self) -> bool:
         return self.a.is_covered(self.start, self.end) and self.b.is_covered(*self.b_range)
 
+    def then(self, onward: "Match") -> "Match | None":
+        """The match that follows from this one and another of its `b`, if both are of much the same range."""
+        (start, end), first, second = self.b_range, self.alignment, onward.alignment
+        if abs(start - onward.start) > _EDGE_SECONDS or abs(end - onward.end) > _EDGE_SECONDS:
+            return None
+        line = Line(second.line.speed * first.line.speed, float(second.line(first.line.offset)))
+        where = second.fit.b @ np.linalg.inv(second.fit.a) @ first.fit.b
+        if min(first.fit.a_share, first.fit.b_share, second.fit.a_share, second.fit.b_share) < 0.9:
+            return None
+        alignment = replace(first, line=line, fit=replace(first.fit, b=where), overlay=first.overlay | second.overlay)
+        return Match(self.a, onward.b, self.start, self.end, min(self.score, onward.score), alignment)
+
     def swapped(self) -> "Match":
         return Match(self.b, self.a, *self.b_range, self.score, self.alignment.swapped())
 
 
-def match(a: Footage, b: Footage, time_a: float, time_b: float, reach: float = np.inf) -> list[Match]:
-    """The copies on the alignment that runs near these two moments."""
+def match(
+    a: Footage, b: Footage, time_a: float, time_b: float, reach: float = np.inf, tried: set[object] | None = None
+) -> list[Match]:
+    """The copies on the alignment that runs near these two moments, unless that one is among those `tried`."""
     alignment = align(a.trace, b.trace, time_a, time_b, reach)
     if alignment is None:
         return []
+    if tried is not None:
+        ends = (alignment.pieces[0].start, alignment.pieces[-1].end)
+        key = frozenset((side, round(float(t) * 2)) for end in ends for side, t in ((a, end), (b, alignment.line(end))))
+        if key in tried:
+            return []
+        tried.add(key)
+    if all(piece.kind != MOVING for piece in alignment.pieces):
+        # Without two splices no closer look could make it a copy.
+        edges = [alignment.pieces[0].start, *(piece.end for piece in alignment.pieces)]
+        if len({time for time, splices in (_edge(a, b, alignment.line, edge) for edge in edges) if splices}) < 2:
+            return []
     runs: list[list[tuple[Piece, Closeness]]] = [[]]
     for piece in alignment.pieces:
         closeness = _closeness(a, b, alignment, piece)
@@ -94,7 +124,7 @@ def _judge(a: Footage, b: Footage, alignment: Alignment, run: list[tuple[Piece, 
     # Slight evidence needs a splice at each end, since two takes can agree for a while and then drift apart.
     # A still picture counts only as a whole shot of both, since one quiet hour looks like any other.
     needed = 0 if any(piece.kind == MOVING for piece, _ in run) else 1 if best == Closeness.SAME else 2
-    if best == Closeness.PLAIN or min(splices_in, splices_out) < needed:
+    if best < Closeness.ALIKE or min(splices_in, splices_out) < needed:
         return None
     shown = [piece for piece, closeness in run if closeness > Closeness.PLAIN]
     score = float(np.average([piece.score for piece in shown], weights=[p.end - p.start + 1e-6 for p in shown]))
@@ -107,10 +137,15 @@ def _judge(a: Footage, b: Footage, alignment: Alignment, run: list[tuple[Piece, 
     return found if found.end - found.start >= _LEAST_SECONDS or found.is_whole else None
 
 
+def _uncertainty(a: Footage, b: Footage, line: Line, time: float) -> float:
+    """Seconds, from how sparse the traces are."""
+    return 1.4 / max(1.5, min(sample_rate(a.trace, time), sample_rate(b.trace, float(line(time)))))
+
+
 def _edge(a: Footage, b: Footage, line: Line, time: float) -> tuple[float, int]:
     """The cut at which a copy's edge lies, if there is one, and in how many of the two videos there is."""
     time_b = float(line(time))
-    reach = 0.25 + 1.5 / max(1.5, min(sample_rate(a.trace, time), sample_rate(b.trace, time_b)))
+    reach = 0.25 + 1.1 * _uncertainty(a, b, line, time)
     own = a.bounds_near(time, reach)
     theirs = [float(line.inverse()(bound)) for bound in b.bounds_near(time_b, reach)]
     return min([*own, *theirs], key=lambda bound: abs(bound - time), default=time), bool(own) + bool(theirs)
@@ -124,12 +159,15 @@ def _closeness(a: Footage, b: Footage, alignment: Alignment, piece: Piece) -> Cl
         return Closeness.PLAIN
     if a.path is None or b.path is None:
         return Closeness.DIFFERENT
-    count = min(_MOST_LOOKS, 1 + (piece.kind == NARROW) + int(length // _LOOK_SECONDS))
+    doubtful = piece.kind == NARROW and (piece.score < 0.9 or length < 2.6)
+    count = min(_MOST_LOOKS, 1 + doubtful + int(length // _LOOK_SECONDS))
+    # Slides can differ in one word. Movements that differ show at a size which spares a blurred copy.
+    side = 320 if piece.kind == STILL else 176
+    slack = _uncertainty(a, b, alignment.line, piece.start) / 1.4
     best = Closeness.PLAIN
     for number in range(count):
-        seen = look_closely(
-            a.path, b.path, alignment, piece.start + length * (number + 0.3) / count, length / count / 2
-        )
+        time = piece.start + length * (number + 0.3) / count
+        seen = look_closely(a.path, b.path, alignment, time, length / count / 2, slack, side)
         if seen == Closeness.DIFFERENT:
             return seen
         best = max(best, seen)

@@ -22,8 +22,9 @@ _SLACK_SECONDS = (0.08, 0.22)
 _MOVING = 0.006
 """The mean squared change of texture, over a step, that is more than compression causes."""
 _STEP_AGREES, _PROOF = 0.6, 0.72
-_SURE, _BROAD, _SURE_SECONDS = 0.84, 0.5, 2.0
-"""Two people who make the same gesture agree as well as that, but in a far smaller part of the picture."""
+_SURE_SECONDS = 2.0
+_SURE = ((0.84, 0.5), (0.94, 0.35))
+"""An agreement that is proof, and over what share of the picture. Two people making one gesture come close."""
 _LEAST_PROOFS = 3
 _STILL_SECONDS = 1.5
 _GAP_SECONDS = 0.6
@@ -347,7 +348,9 @@ def _pieces(edges: Array, states: Array, agreement: Array, breadth: Array) -> li
                 kind = CONFLICT
             elif proofs < _LEAST_PROOFS:
                 kind = STILL
-            elif score < _SURE or breadth[first:last].mean() < _BROAD or edges[last] - edges[first] < _SURE_SECONDS:
+            elif edges[last] - edges[first] < _SURE_SECONDS or not any(
+                score >= least and breadth[first:last].mean() >= broad for least, broad in _SURE
+            ):
                 kind = NARROW
         pieces.append(Piece(float(edges[first]), float(edges[last]), kind, score))
     return pieces

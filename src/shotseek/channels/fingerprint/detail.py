@@ -1,5 +1,6 @@
 """Look closely at two still stretches, by decoding them again."""
 
+from concurrent.futures import ThreadPoolExecutor
 from enum import IntEnum
 from pathlib import Path
 
@@ -8,61 +9,77 @@ import numpy as np
 
 from shotseek.arrays import Array
 from shotseek.channels.fingerprint.alignment import Alignment
+from shotseek.channels.fingerprint.geometry import GRID
 from shotseek.errors import FileError
 from shotseek.media.frame import Frame
 from shotseek.media.reading import Reading, Stretch
 
-_SIDE, _BLOCK = 320, 8
-_STEP_SECONDS, _SLACK_SECONDS = 0.6, 0.3
+_BLOCK = 8
+_STEP_SECONDS = 0.6
 
 
 class Closeness(IntEnum):
     DIFFERENT = 0
     PLAIN = 1
     """The same, but with no detail: colour bars, say."""
-    ALIKE = 2
-    """The same picture, which the same camera might have taken at another time."""
-    SAME = 3
+    QUIET = 2
+    """The same view, which the same camera might have had at another time."""
+    ALIKE = 3
+    """The same frozen picture, or the same drawn one."""
+    SAME = 4
     """Even their faint changes agree."""
 
 
-def look_closely(path_a: Path, path_b: Path, alignment: Alignment, time: float, step: float) -> Closeness:
-    """Compare what `a` shows at `time` and up to `step` seconds later with what `b` does."""
+def look_closely(
+    path_a: Path, path_b: Path, alignment: Alignment, time: float, step: float, slack: float, side: int
+) -> Closeness:
+    """Compare what `a` shows at `time` and up to `step` seconds later with what `b` does, `side` pixels across.
+
+    The alignment may be out by `slack` seconds.
+    """
     step, fit, line = min(step, _STEP_SECONDS), alignment.fit, alignment.line
     since, until = float(line(time)), float(line(time + step))
     try:
-        first = _frames(path_a, time, time + step)
-        second = _frames(path_b, since - _SLACK_SECONDS, until + _SLACK_SECONDS)
+        with ThreadPoolExecutor(1) as beside:
+            later = beside.submit(_frames, path_b, since - slack, until + slack)
+            first, second = _frames(path_a, time, time + step), later.result()
     except FileError:
         return Closeness.DIFFERENT
     if not first or not second:
         return Closeness.DIFFERENT
-    greys = [_grey(first[i], 480) for i in (0, -1)]
-    middle = _grey(min(second, key=lambda frame: abs(frame.time - since)), 480)
+    greys = [_grey(first[i], side * 3 // 2) for i in (0, -1)]
+    middle = _grey(min(second, key=lambda frame: abs(frame.time - since)), side * 3 // 2)
     # Compare at the coarser of the two resolutions.
     spans = [np.abs(where[:2, :2]).T @ grey.shape[::-1] for where, grey in ((fit.a, greys[0]), (fit.b, middle))]
-    width, height = (max(4, int(length) // _BLOCK) * _BLOCK for length in np.minimum(np.minimum(*spans), _SIDE))
+    width, height = (max(4, int(length) // _BLOCK) * _BLOCK for length in np.minimum(np.minimum(*spans), side))
     ends = [_shared(grey, fit.a, width, height) for grey in greys]
 
     # The very frames that `a` shows are picked out at a small size.
-    rough = [_shared(_grey(frame, 160), fit.b, 80, 80) for frame in second]
     chosen = []
-    for frame in (first[0], first[-1]):
-        target = _shared(_grey(frame, 160), fit.a, 80, 80)
-        chosen.append(_grey(second[int(np.argmin([cv2.norm(other, target) for other in rough]))], 480))
+    for frame, expected in ((first[0], since), (first[-1], until)):
+        target = _shared(_grey(frame, 96), fit.a, 56, 56)
+        near = [other for other in second if abs(other.time - expected) <= slack + 0.02] or second
+        best = min(near, key=lambda other: cv2.norm(_shared(_grey(other, 96), fit.b, 56, 56), target))
+        chosen.append(_grey(best, side * 3 // 2))
     where = _registered(ends[0], chosen[0], fit.b)
-    visible = cv2.resize(alignment.overlay.astype(np.float32), (width // _BLOCK, height // _BLOCK)) == 0
+    # Logos and captions keep to the edges. What differs in the middle may be another slide.
+    excused = alignment.overlay.astype(np.float32)
+    excused[GRID * 3 // 10 : GRID * 7 // 10 + 1, GRID // 6 : -GRID // 6] = 0
+    visible = cv2.resize(excused, (width // _BLOCK, height // _BLOCK)) == 0
     return _judge(ends, [_shared(grey, where, width, height) for grey in chosen], visible)
 
 
 def _frames(path: Path, start: float, end: float) -> list[Frame]:
     """Those that are on screen in this range."""
     held: list[Frame] = []
-    for frame in Reading(path, Stretch(start, end), exact=True, rate=30, side=640, context=0):
+    for frame in Reading(path, Stretch(start, end), exact=True, rate=60, side=480, context=0):
         if frame.time > end and held:
             break
-        frame.shrink()
-        held = [frame] if frame.time <= start else [*held, frame]
+        if frame.time <= start:
+            held = [frame]
+        else:
+            frame.shrink()
+            held.append(frame)
     return held
 
 
@@ -114,11 +131,21 @@ def _judge(ends: list[Array], partners: list[Array], visible: Array) -> Closenes
         differs[1:-1, 1:-1] |= (_blocks((own - other) ** 2) > 0.25 * _blocks(own**2 + other**2) + 0.3)[1:-1, 1:-1]
     differs &= visible
     # A fade changes every part in proportion to the picture, and a clock changes few parts.
-    fading = (change_a * ends[0]).sum() ** 2 > 0.6 * (change_a**2).sum() * (ends[0] ** 2).sum()
+    mean = ends[0] + ends[1]
+    fading = (change_a * mean).sum() ** 2 > 0.6 * (change_a**2).sum() * (mean**2).sum()
     moving = (power > 0.01) & visible
-    if active.mean() > 0.08 and agreement > 0.55 and not fading and differs.sum() <= 0.04 * moving.sum():
+    # Where the whole picture moves, frames an instant apart differ in many parts.
+    sweeping = moving.mean() > 0.65 and np.median(product[moving] / power[moving]) > 0.6
+    if (
+        active.mean() > 0.08
+        and agreement > 0.55
+        and not fading
+        and differs.sum() <= (0.3 if sweeping else 0.04) * moving.sum()
+    ):
         return Closeness.SAME
     if differs.any() or (active.mean() > 0.2 and agreement < 0.1):
         return Closeness.DIFFERENT
     slanted = np.minimum(*(np.abs(cv2.Sobel(ends[0], cv2.CV_32F, dx, 1 - dx)) for dx in (0, 1))) > 1.5
-    return Closeness.ALIKE if slanted.mean() > 0.012 else Closeness.PLAIN
+    if slanted.mean() <= 0.012:
+        return Closeness.PLAIN
+    return Closeness.ALIKE if power.mean() < 5e-5 or (_blocks(ends[0] ** 2) < 0.02).mean() > 0.4 else Closeness.QUIET

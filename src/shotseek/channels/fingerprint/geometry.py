@@ -64,19 +64,19 @@ def _best_view(picture: Array, others: Array, likely: int, box_a: sig.Box, box_b
     own, theirs = sig.texture(sig.resample(picture, inner_a)), sig.texture(sig.resample(others, inner_b))
     if np.abs(own).mean() < 0.05:
         return 0, 0, inner_a
-    scores = sig.cropped_and_turned(own, _TERMS) @ sig.signatures(theirs, _TERMS).T
+    scores = sig.turned(sig.cropped(own, _TERMS)) @ sig.signatures(theirs, _TERMS).T
     scores[0] += _PLAIN_BONUS
     crop, turn, found = np.unravel_index(scores.argmax(), scores.shape)
     best, index = float(scores.max()), int(found)
     a_to_b: Array = np.linalg.inv(sig.placement(CROPS[crop], TURNS[turn]))
     if best < _CLEAR:
         # Perhaps it is the picture that was cropped.
-        vector = sig.signatures(own, _TERMS)
-        for other in sorted({likely, index, *range(0, len(others), 1 + len(others) // 16)}):
-            reverse = sig.cropped_and_turned(theirs[other], _TERMS) @ vector
-            if reverse.max() > best:
-                crop, turn = np.unravel_index(reverse.argmax(), reverse.shape)
-                best, index, a_to_b = float(reverse.max()), other, sig.placement(CROPS[crop], TURNS[turn])
+        tried = sorted({likely, index, *range(0, len(others), 1 + len(others) // 16)})
+        reverse = sig.cropped(theirs[tried], _TERMS) @ sig.turned(sig.signatures(own, _TERMS)).T
+        if reverse.max() > best:
+            found, crop, turn = np.unravel_index(reverse.argmax(), reverse.shape)
+            best, index = float(reverse.max()), tried[found]
+            a_to_b = sig.placement(CROPS[crop], TURNS[turn].T)
     return best, index, inner_b @ a_to_b @ np.linalg.inv(inner_a)
 
 

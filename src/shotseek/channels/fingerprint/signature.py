@@ -137,10 +137,12 @@ def turned(vectors: Array) -> Array:
     return np.stack([*flipped, *(v.swapaxes(-1, -2) for v in flipped)], axis=-3).reshape(*vectors.shape[:-1], 8, -1)
 
 
-def cropped_and_turned(picture_texture: Array, terms: int) -> Array:
-    """Signatures by crop and turn."""
+def cropped(textures: Array, terms: int) -> Array:
+    """The signatures of each of `CROPS`, along a new last axis but one."""
     across, down = _cosines(terms)
-    return turned(unit((down @ picture_texture @ across.swapaxes(1, 2)).reshape(len(CROPS), -1)))
+    return unit(
+        (down @ textures[..., None, :, :] @ across.swapaxes(1, 2)).reshape(*textures.shape[:-2], len(CROPS), -1)
+    )
 
 
 def signature(picture: Array) -> Array:
