@@ -1,4 +1,4 @@
-"""Kill `shotseek index` at seeded moments. Check that the library holds whole videos, and ends as an unbroken one does."""
+"""Kill `shotseek index` at seeded moments. The library must hold whole videos, and end as an unbroken one does."""
 
 import argparse
 import random

@@ -13,6 +13,10 @@ class UsageError(ShotseekError, ValueError):
     """An argument is missing, malformed or out of range."""
 
 
+class NothingToMatchError(ShotseekError, ValueError):
+    """The query holds nothing that a channel can compare, such as a clip in which nothing moves."""
+
+
 class LibraryError(ShotseekError, OSError):
     """The library cannot be opened or written, or cannot answer."""
 

@@ -19,7 +19,7 @@ from shotseek.arrays import Array
 from shotseek.channels import registry
 from shotseek.channels.columns import array_of
 from shotseek.channels.pipeline import THUMBNAILS
-from shotseek.channels.protocol import Channel, Method, Query, Setting
+from shotseek.channels.protocol import Camera, Channel, Method, Query, Setting
 from shotseek.errors import LibraryError, UsageError
 from shotseek.handoff.formats import Format, render
 from shotseek.indexing import update
@@ -30,11 +30,12 @@ from shotseek.media.probe import checked_range, probe
 from shotseek.notation import parse_date
 from shotseek.paths import resolve
 from shotseek.results import Copy, CopyGroup, Hit, IndexReport, Problem, Progress, Shot, Status, VideoInfo
-from shotseek.search.clips import describe_file, query_clip
+from shotseek.search.clips import Selector, find_shots, query_clip
 from shotseek.search.copies import Copies, find_copies
 from shotseek.search.copy_groups import group_copies
 from shotseek.search.engine import Per, Search
 from shotseek.search.scope import Filters, files_in_scope
+from shotseek.shots.zncc import parse_count
 from shotseek.store.head import read_head
 from shotseek.store.leases import leased_head
 from shotseek.store.snapshot import Snapshot
@@ -112,6 +113,8 @@ class Library:
         clip: File | None = None,
         start: str | float | None = None,
         end: str | float | None = None,
+        camera: Camera | None = None,
+        threshold: float | None = None,
         channels: str | Sequence[str] | None = None,
         method: Method = "best",
         top: int = 10,
@@ -123,18 +126,30 @@ class Library:
         before: str | date | None = None,
         settings: Mapping[str, Setting] | None = None,
     ) -> list[Hit]:
-        """The `top` best hits for text, an image, a clip (from `start` to `end`), or several together.
+        """The `top` best hits for text, an image, a clip (from `start` to `end`), a `camera` move, or several.
+
+        With a `threshold`, only hits within that distance in the statistics channel are returned.
 
         The filters apply before ranking: `within` a folder, `among` some files, a `path` pattern, and recorded on or
         `after` one date and `before` another.
         """
         text = _checked_text(text)
-        parts = {name for name, part in {"text": text, "image": image, "clip": clip}.items() if part is not None}
+        parts = {
+            name
+            for name, part in {"text": text, "image": image, "clip": clip, "camera": camera}.items()
+            if part is not None
+        }
         if not parts:
             raise UsageError("the query is empty: give some words, an image or a clip")
         if clip is None and (start, end) != (None, None):
             raise UsageError("a start and an end choose a range of a clip, but no clip was given")
         _check_choice("method", method, get_args(Method))
+        if camera is not None:
+            _check_choice("camera", camera, get_args(Camera))
+        if threshold is not None:
+            if not 0 <= threshold <= 42 or not parts & {"image", "clip"}:
+                raise UsageError("a threshold is a distance from 0 to 42, for a query with an image or a clip")
+            settings = {**(settings or {}), "statistics.threshold": threshold}
         _check_choice("per", per, get_args(Per))
         _check_count("top", top, limits.TOP)
         picture = None if image is None else _picture(image)
@@ -151,7 +166,7 @@ class Library:
             described = None if clip is None else query_clip(snapshot, resolve(clip), start, end, chosen)
             if not (files := files_in_scope(snapshot, filters)):
                 return []
-            return Search(snapshot, Query(text, picture, described, method), chosen, files).hits(top, per)
+            return Search(snapshot, Query(text, picture, described, camera, method), chosen, files).hits(top, per)
 
         return self._read(run, filled=True)
 
@@ -163,9 +178,10 @@ class Library:
         """The same, grouped by footage, with which files to keep and what deleting the others would free."""
         return self._read(lambda snapshot: group_copies(_copies(snapshot, file)), filled=True)
 
-    def shots(self, file: File) -> list[Shot]:
-        """The shots and key frames of any video, in the library or not."""
-        return describe_file(resolve(file), []).layout.shots()
+    def shots(self, file: File, *, key_frames: Selector = "novelty", k: int | str = 5) -> list[Shot]:
+        """The shots and key frames of any video, in the library or not. `k` is for `zncc`: a number, or `elbow`."""
+        _check_choice("key_frames", key_frames, get_args(Selector))
+        return find_shots(resolve(file), key_frames, parse_count(k)).shots()
 
     def status(self) -> Status:
         return self._read(_status)
@@ -317,7 +333,9 @@ def _answering(
     """The channels asked for, or else all that are built, as far as they take the query's parts."""
     named = registry.parse_names(names or ())
     channels = []
-    for name in named or filter(registry.is_available, snapshot.head.channels):
+    for name in settings.keys() - set(named) if named else ():
+        raise UsageError(f"a setting of the {name} channel was given, but that channel is not among those chosen")
+    for name in named or dict.fromkeys([*filter(registry.is_available, snapshot.head.channels), *settings]):
         if registry.create(name).parts & parts:
             with suppress(*(() if named or name in settings else (LibraryError,))):
                 channels.append(_built(snapshot, name, settings.get(name, {})))

@@ -45,6 +45,8 @@ class Hit:
     weak: bool = False
     offline: bool = False
     duplicates: list[Path] = field(default_factory=list)
+    details: dict[str, dict[str, float | str]] = field(default_factory=dict)
+    """What some channels say beyond their scores."""
 
 
 @dataclass(frozen=True)

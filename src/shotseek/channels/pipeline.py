@@ -10,7 +10,7 @@ from shotseek.channels.protocol import Channel, Needs
 from shotseek.errors import BadFileError
 from shotseek.media.frame import Frame
 from shotseek.media.pictures import THUMBNAIL_SIDE, encode_thumbnail
-from shotseek.media.reading import Reading, Stretch
+from shotseek.media.reading import CONTEXT_SECONDS, Reading, Stretch
 from shotseek.shots.boundaries import mark_boundaries
 from shotseek.shots.key_frames import mark_key_frames
 from shotseek.shots.layout import Layout, join
@@ -30,7 +30,6 @@ class Description:
 def describe(path: Path, stretch: Stretch, channels: Sequence[Channel], known: Layout | None = None) -> Description:
     """With a `known` layout its shots are replayed, and no thumbnails are made."""
     scheduled = [channel for channel in channels if channel.needs == Needs()]
-    demanding = [channel for channel in channels if channel.needs != Needs()]
     rows: dict[str, pa.Table] = {}
     layout, damaged = known, False
     if layout is None:
@@ -44,11 +43,10 @@ def describe(path: Path, stretch: Stretch, channels: Sequence[Channel], known: L
     elif scheduled:
         reading = Reading(path, stretch)
         rows = _feed(reading, layout.replay(reading), scheduled)
-    # A denser decode is a pass of its own, so that what the others see does not depend on which channels are built.
-    if demanding:
-        side, rate = max(c.needs.side for c in demanding), max(c.needs.rate for c in demanding)
-        reading = Reading(path, stretch, exact=True, side=side, rate=rate)
-        rows |= _feed(reading, layout.replay(reading), demanding)
+    # Other needs get passes of their own, so that what a channel sees never depends on which others are built.
+    for needs in dict.fromkeys(channel.needs for channel in channels if channel.needs != Needs()):
+        reading = Reading(path, stretch, needs, context=CONTEXT_SECONDS if stretch.snap else 0)
+        rows |= _feed(reading, layout.replay(reading), [channel for channel in channels if channel.needs == needs])
     return Description(layout, rows, damaged)
 
 

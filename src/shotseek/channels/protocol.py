@@ -2,9 +2,9 @@
 
 import json
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import ClassVar, Literal, Protocol
+from typing import ClassVar, Literal, Protocol, TypeVar
 
 import pyarrow as pa
 import xxhash
@@ -12,21 +12,13 @@ import xxhash
 from shotseek.arrays import Array, Picture
 from shotseek.errors import UsageError
 from shotseek.media.frame import Frame
-from shotseek.media.reading import RATE, SIDE
+from shotseek.media.reading import Needs as Needs
 
-Part = Literal["text", "image", "clip"]
+Part = Literal["text", "image", "clip", "camera"]
+Camera = Literal["pan-left", "pan-right", "tilt-up", "tilt-down", "zoom-in", "zoom-out", "still"]
 Method = Literal["best", "paper"]
+T = TypeVar("T")
 Setting = bool | int | float | str
-
-
-@dataclass(frozen=True)
-class Needs:
-    """What a channel needs from the decoder. The defaults are the fixed schedule, which costs nothing more."""
-
-    side: int = SIDE
-    rate: float = RATE
-    exact: bool = False
-    """Whether every frame must be decoded in full, so that `rate` is kept even where little happens."""
 
 
 @dataclass(frozen=True)
@@ -43,6 +35,7 @@ class Query:
     text: str | None = None
     image: Picture | None = None
     clip: Clip | None = None
+    camera: Camera | None = None
     method: Method = "best"
 
 
@@ -64,6 +57,9 @@ class Evidence:
     weak: bool = False
     look: Array | None = field(default=None, compare=False)
     """A unit vector for the best moment's picture, by which repeats of one picture are told."""
+    barred: bool = False
+    """Whether the span falls outside a limit that the user set, and so must not be returned."""
+    details: Mapping[str, float | str] = field(default_factory=dict)
 
 
 class Rows(Protocol):
@@ -72,6 +68,16 @@ class Rows(Protocol):
     @property
     def fit(self) -> Mapping[str, Array]:
         """What `Channel.fit` returned."""
+
+    @property
+    def is_whole(self) -> bool:
+        """Whether every video of the library is in scope."""
+
+    def everything(self, columns: Sequence[str]) -> pa.Table:
+        """`video`, `time` and these columns of every row, in scope or not, sorted. For small columns only."""
+
+    def derived(self, key: str, make: Callable[[], T]) -> T:
+        """Whatever `make` returns, kept until the library changes. It must not depend on the scope."""
 
     def videos(self) -> Sequence[str]:
         """The content ids in scope, sorted."""
@@ -133,6 +139,11 @@ class Channel(ABC):
                 raise UsageError(f"the {self.name} channel has no setting {key!r}; it has: {known}")
             self.settings[key] = _like(self.settings[key], value, f"{self.name}.{key}")
 
+        self.check()
+
+    def check(self) -> None:  # noqa: B027
+        """Raise `UsageError` for a setting that is out of range."""
+
     @property
     def build_settings(self) -> dict[str, Setting]:
         return {key: self.settings[key] for key in self.build_defaults}
@@ -155,7 +166,7 @@ class Channel(ABC):
 
     @abstractmethod
     def matcher(self, query: Query, rows: Rows) -> Matcher | None:
-        """`None` if the channel has nothing to say about this query."""
+        """`None` if the channel has nothing to say about this query. It may raise `NothingToMatchError` to say why."""
 
 
 def _like(default: Setting, value: Setting, name: str) -> Setting:

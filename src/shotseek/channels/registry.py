@@ -10,6 +10,8 @@ from shotseek.errors import UsageError
 _OURS = {
     "semantic": "shotseek.channels.semantic.channel:Semantic",
     "fingerprint": "shotseek.channels.fingerprint.channel:Fingerprint",
+    "motion": "shotseek.channels.motion.channel:Motion",
+    "statistics": "shotseek.channels.statistics.channel:Statistics",
 }
 DEFAULTS = ("semantic", "fingerprint")
 

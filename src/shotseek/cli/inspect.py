@@ -1,6 +1,6 @@
 """The commands that describe a file or the library."""
 
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
@@ -11,11 +11,18 @@ from shotseek.notation import clock
 
 def shots(
     file: Annotated[str, typer.Argument(metavar="FILE", help="Any video. It need not be in the library.")],
+    key_frames: Annotated[
+        Literal["novelty", "zncc"],
+        typer.Option(help="Choose them by what is new, or as the motion channel's paper does."),
+    ] = "novelty",
+    k: Annotated[
+        str, typer.Option("--k", metavar="N|elbow", help="For zncc: clusters in each group of pictures.")
+    ] = "5",
     library: options.LibraryPath = None,
     as_json: options.Json = False,
 ) -> None:
     """List the shots and key frames of one video."""
-    found = options.open_library(library).shots(file)
+    found = options.open_library(library).shots(file, key_frames=key_frames, k=k)
     if as_json:
         print_json(found)
         return

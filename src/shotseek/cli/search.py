@@ -22,6 +22,14 @@ def search(
         str | None, typer.Option(metavar="T", help="Use the clip from here: seconds or [h:]mm:ss.")
     ] = None,
     end: Annotated[str | None, typer.Option(metavar="T", help="Use the clip up to here.")] = None,
+    camera: Annotated[
+        Literal["pan-left", "pan-right", "tilt-up", "tilt-down", "zoom-in", "zoom-out", "still"] | None,
+        typer.Option(help="Find shots in which the camera does this. Needs the motion channel."),
+    ] = None,
+    threshold: Annotated[
+        float | None,
+        typer.Option(metavar="D", help="Only hits within this distance, 0 to 42, in the statistics channel."),
+    ] = None,
     top: Annotated[int, typer.Option(metavar="K", help="How many hits.")] = 10,
     per: Annotated[Literal["shot", "video"], typer.Option(help="One hit a shot, or the best of each video.")] = "shot",
     within: Annotated[
@@ -47,15 +55,16 @@ def search(
 ) -> None:
     """Find moments by words, an image or a clip, or by words together with either."""
     text = " ".join(words or ())
-    if not (text.strip() or image or clip):
+    if not (text.strip() or image or clip or camera):
         raise UsageError("the query is empty: give some words, --image or --clip")
     if kind and as_json:
         raise UsageError("give --format or --json, not both")
     opened, chosen = options.open_library(library), options.settings_of(settings)
     report = IndexReport()
     if within is not None:
+        needed = [channels or "", *["motion"] * bool(camera), *["statistics"] * (threshold is not None)]
         with showing_progress() as progress:
-            report = opened.index(within, channels=channels or (), settings=chosen, progress=progress)
+            report = opened.index(within, channels=needed, settings=chosen, progress=progress)
         complain_of(report.failed, report.warnings)
         if report.indexed:
             complain(f"{summary(report)}.")
@@ -65,6 +74,8 @@ def search(
         clip=clip,
         start=start,
         end=end,
+        camera=camera,
+        threshold=threshold,
         channels=channels,
         method=method,
         top=top,
@@ -76,7 +87,7 @@ def search(
         settings=chosen,
     )
     if not hits:
-        complain("No video in the library passes the filters.")
+        complain("Nothing in the library passes the filters.")
     elif all(hit.weak for hit in hits):
         complain("These hits are weak: probably nothing here shows what you asked for.")
     if sheet:

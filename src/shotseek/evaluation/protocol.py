@@ -1,6 +1,7 @@
 """Run each labelled query through `Library.search`, and score the rankings."""
 
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -8,12 +9,12 @@ import xxhash
 
 from shotseek.channels import registry
 from shotseek.channels.protocol import Method, Setting
-from shotseek.errors import BadFileError, UsageError
+from shotseek.errors import BadFileError, NothingToMatchError, UsageError
 from shotseek.evaluation import metrics
 from shotseek.evaluation.labels import Item, read_labels
 from shotseek.library import File, Library
 from shotseek.paths import cache_folder, resolve
-from shotseek.results import Problem, Progress
+from shotseek.results import Hit, Problem, Progress
 
 FUSED = "fused"
 
@@ -21,8 +22,8 @@ FUSED = "fused"
 @dataclass(frozen=True)
 class Answer:
     query: Item
-    ranking: list[tuple[Item, float | None]]
-    """Every item that could be returned, best first, with its score if it got one."""
+    ranking: list[tuple[Item, Hit | None]]
+    """Every item that could be returned, best first, with its hit if it got one."""
 
     @property
     def outcome(self) -> metrics.Outcome:
@@ -78,11 +79,14 @@ def evaluate(
     def rank(query: Item, chosen: list[str], rivals: list[Item]) -> Answer:
         parts: dict[str, Any] = {"text": query.text} if query.text else {"clip": query.path}
         among = {item.path: item for item in rivals}
-        hits = library.search(
-            **parts, channels=chosen, method=method, top=len(among), per="video", among=among, settings=settings
-        )
-        scored = [(among.pop(path), hit.score) for hit in hits for path in (hit.path, *hit.duplicates) if path in among]
-        return Answer(query, [*scored, *((item, None) for item in among.values())])
+        hits = []
+        with suppress(NothingToMatchError):
+            own = {key: value for key, value in (settings or {}).items() if key.partition(".")[0] in chosen}
+            hits = library.search(
+                **parts, channels=chosen, method=method, top=len(among), per="video", among=among, settings=own
+            )
+        found = [(among.pop(path), hit) for hit in hits for path in (hit.path, *hit.duplicates) if path in among]
+        return Answer(query, [*found, *((item, None) for item in among.values())])
 
     rankings = {FUSED: able} | {name: [name] for name in able}
     answers: dict[str, list[Answer]] = {name: [] for name in rankings}

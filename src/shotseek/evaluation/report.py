@@ -5,9 +5,11 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from shotseek.errors import access_error, import_extra
 from shotseek.evaluation import metrics
-from shotseek.evaluation.protocol import FUSED, Evaluation
+from shotseek.evaluation.protocol import FUSED, Answer, Evaluation
 from shotseek.notation import printable
 from shotseek.spreadsheet import csv_text
 
@@ -26,10 +28,17 @@ def write_report(evaluation: Evaluation, folder: str | Path) -> None:
     curves = {name: metrics.mean_curve([a.outcome for a in answers]) for name, answers in evaluation.answers.items()}
     settings = evaluation.settings | {"shotseek": version("shotseek"), "skipped_queries": evaluation.skipped}
     rankings = (
-        [name, answer.query.text or answer.query.path, rank, item.path, score, int(item.label == answer.query.label)]
+        [
+            name,
+            answer.query.text or answer.query.path,
+            rank,
+            item.path,
+            hit and hit.score,
+            int(item.label == answer.query.label),
+        ]
         for name, answers in evaluation.answers.items()
         for answer in answers
-        for rank, (item, score) in enumerate(answer.ranking, 1)
+        for rank, (item, hit) in enumerate(answer.ranking, 1)
     )
     texts = {
         "metrics.json": json.dumps(evaluation.metrics, indent=2),
@@ -48,6 +57,8 @@ def write_report(evaluation: Evaluation, folder: str | Path) -> None:
             (folder / name).write_text(text, encoding="utf-8", newline="")
         _plot_curves(curves, evaluation.metrics).savefig(folder / "precision-recall.png")
         _plot_classes(per_class[FUSED]).savefig(folder / "ap-per-class.png")
+        if "statistics" in evaluation.answers:
+            _plot_thresholds(evaluation.answers["statistics"]).savefig(folder / "statistics-threshold.png")
     except OSError as error:
         raise access_error(folder, error) from error
 
@@ -63,6 +74,28 @@ def _plot_curves(curves: dict[str, list[float]], scores: dict[str, dict[str, flo
         style = {"linewidth": 3, "color": "black"} if name == FUSED else {"marker": "."}
         axes.plot([level / 10 for level in range(11)], curve, label=f"{name} (mAP {scores[name]['map']:.1%})", **style)
     axes.set(xlabel="Recall", ylabel="Interpolated precision", xlim=(0, 1), ylim=(0, 1.02))
+    axes.grid(alpha=0.3)
+    axes.legend()
+    return figure
+
+
+def _plot_thresholds(answers: list[Answer]) -> Any:
+    thresholds, curves = np.linspace(0, 16, 65), []
+    for answer in answers:
+        found = [
+            (float(hit.details["statistics"]["distance"]), item.label)
+            for item, hit in answer.ranking
+            if hit and hit.details
+        ]
+        found.sort(key=lambda entry: entry[0])
+        ranks = [rank for rank, (_, label) in enumerate(found, 1) if label == answer.query.label]
+        outcome = metrics.Outcome(ranks, answer.outcome.relevant, len(answer.ranking))
+        sizes = np.searchsorted([distance for distance, _ in found], thresholds, "right")
+        curves.append([(metrics.precision(outcome, size), metrics.recall(outcome, size)) for size in sizes])
+    figure = new_figure()
+    axes = figure.subplots()
+    axes.plot(thresholds, np.mean(curves, axis=0), label=["Precision (0 where nothing is returned)", "Recall"])
+    axes.set(xlabel="Threshold on the Canberra distance", xlim=(0, 16), ylim=(0, 1.02))
     axes.grid(alpha=0.3)
     axes.legend()
     return figure

@@ -14,12 +14,15 @@ from shotseek.media.references import References
 
 _SKIPPABLE_STEP = 1 / 19
 """From this frame rate up, frames that no other refers to can be left out."""
+_WITH_VECTORS = ("h264", "mpeg4", "mpeg2video", "mpeg1video")
+_VECTOR_PIXELS = 2048 * 1152
+"""Vectors are of use only beside their full-size frames, and a group of larger ones would fill the memory."""
 _LARGE_PIXELS = 1600 * 900
 """From this size up, the deblocking filter makes no visible difference to a shrunk picture."""
 
 
 class Decoder:
-    def __init__(self, timeline: Timeline, side: int, *, exact: bool, threads: int = 1) -> None:
+    def __init__(self, timeline: Timeline, side: int, *, exact: bool, threads: int = 1, vectors: bool = False) -> None:
         self.timeline, self.side, self.exact = timeline, side, exact
         self.lens: Lens | None = None
         self.errors = 0
@@ -29,6 +32,10 @@ class Decoder:
         self._codec: VideoCodecContext = timeline.track.codec_context
         self._codec.thread_count, self._codec.thread_type = threads, "AUTO"
         self._codec.options = {"max_pixels": str(limits.FRAME_PIXELS)}
+        self._vectors = vectors and self._codec.name in _WITH_VECTORS
+        self._vectors &= self._codec.width * self._codec.height <= _VECTOR_PIXELS
+        if self._vectors:
+            self._codec.options["flags2"] = "+export_mvs"
         self._references: References | None = None
         if not exact and self._codec.width * self._codec.height >= _LARGE_PIXELS:
             if self._codec.name in ("h264", "hevc"):
@@ -63,7 +70,7 @@ class Decoder:
         for decoded in pictures:
             if self.lens is None:
                 shape = self.timeline.track.sample_aspect_ratio or self._codec.sample_aspect_ratio or 1
-                self.lens = Lens(decoded, float(shape), self.side)
+                self.lens = Lens(decoded, float(shape), self.side, has_vectors=self._vectors)
             stamp = decoded.best_effort_timestamp
             time = packet_time if stamp is None else self.timeline.seconds(stamp)
             if self._last is not None and time <= self._last:

@@ -2,6 +2,7 @@
 
 from fractions import Fraction
 from functools import cached_property
+from typing import Any
 
 import av
 import av.filter
@@ -17,7 +18,8 @@ GLANCE_SIDE = 64
 class Lens:
     """How one track's frames are shown: pixel shape, quarter turns and mirroring. It keeps one scaler per job."""
 
-    def __init__(self, first: av.VideoFrame, pixel_shape: float, side: int) -> None:
+    def __init__(self, first: av.VideoFrame, pixel_shape: float, side: int, *, has_vectors: bool) -> None:
+        self.has_vectors = has_vectors
         matrix = first.side_data.get("DISPLAYMATRIX")
         a, b, _, c, d = np.frombuffer(bytes(matrix), np.int32)[:5].tolist() if matrix else (1, 0, 0, 0, 1)
         self.transposed = abs(b) > abs(a)
@@ -37,7 +39,7 @@ class Lens:
         width, height = (max(2, round(length * scale / 2) * 2) for length in (frame.width, frame.height))
         if frame.interlaced_frame and frame.height > 4:
             frame = self._field(frame)
-        return self._scale(frame, width, min(height, frame.height), None, "AREA") if scale < 0.75 else frame
+        return self.scale(frame, width, min(height, frame.height), None, "AREA") if scale < 0.75 else frame
 
     def _field(self, frame: av.VideoFrame) -> av.VideoFrame:
         key = (frame.width, frame.height, frame.format.name)
@@ -56,16 +58,45 @@ class Lens:
             width, height = height, width
         hdr = frame.color_trc in HDR_TRANSFERS
         method = "AREA" if width <= frame.width else "BICUBIC"
-        pixels = self._scale(frame, width, height, "rgb48le" if hdr else "rgb24", method).to_ndarray()
+        pixels = self.scale(frame, width, height, "rgb48le" if hdr else "rgb24", method).to_ndarray()
         if hdr:
             pixels = tone_map(pixels, frame.color_trc)
         return np.ascontiguousarray((pixels.swapaxes(0, 1) if self.transposed else pixels)[self.flips])
 
-    def _scale(self, frame: av.VideoFrame, width: int, height: int, layout: str | None, method: str) -> av.VideoFrame:
+    def scale(self, frame: av.VideoFrame, width: int, height: int, layout: str | None, method: str) -> av.VideoFrame:
         key = (width, height, layout)
         if key not in self._scalers:
             self._scalers[key] = VideoReformatter()
         return self._scalers[key].reformat(frame, width, height, layout, interpolation=method, threads=1)
+
+
+class BlockMotion:
+    """A codec's own prediction of a frame from an earlier one. It holds the full-size frame until it is dropped."""
+
+    def __init__(self, decoded: av.VideoFrame, lens: Lens) -> None:
+        self._decoded, self._lens = decoded, lens
+
+    def luma(self) -> Array:
+        """At full size, as stored."""
+        return self._lens.scale(self._decoded, self._decoded.width, self._decoded.height, "gray", "POINT").to_ndarray()
+
+    def vectors(self) -> tuple[Array, Array, Array]:
+        """Each block's left, top, width and height; the shift to where it came from; and its upright movement.
+
+        The first two are in `luma`. The last is in displayed pixels, with x to the right and y up.
+        """
+        exported: Any = self._decoded.side_data.get("MOTION_VECTORS")
+        if exported is None:
+            return np.zeros((0, 4), int), np.zeros((0, 2)), np.zeros((0, 2))
+        entries, lens = exported.to_ndarray(), self._lens
+        past = entries["source"] < 0
+        sizes, centres, moves = (
+            np.column_stack([entries[name][past] for name in names]).astype(int)
+            for names in (("w", "h"), ("dst_x", "dst_y"), ("motion_x", "motion_y"))
+        )
+        shifts = moves / entries["motion_scale"][past, None]
+        shown = (-shifts * [lens.pixel_shape, 1])[:, :: -1 if lens.transposed else 1]
+        return np.hstack([centres - sizes // 2, sizes]), shifts, shown * [lens.flips[1].step, -lens.flips[0].step]
 
 
 class Frame:
@@ -75,6 +106,7 @@ class Frame:
         self.time = time
         self.size = lens.display_size(decoded)
         """Width and height, as displayed."""
+        self.kind = {1: "I", 3: "B", 7: "B"}.get(decoded.pict_type, "P" if decoded.pict_type else "I")
         self.key = False
         """Whether this is a key frame of its shot."""
         self.boundary: float | None = None
@@ -86,6 +118,10 @@ class Frame:
         self.decoded = decoded
         """FFmpeg's frame, for this package alone. It is shrunk once a picture has been asked for."""
         self._lens, self._shrunk = lens, False
+
+    def block_motion(self) -> BlockMotion | None:
+        """`None` unless vectors were asked for and the codec exports them. Ask before asking for any picture."""
+        return BlockMotion(self.decoded, self._lens) if self._lens.has_vectors and not self._shrunk else None
 
     def shrink(self) -> None:
         """Let go of the full-size frame."""

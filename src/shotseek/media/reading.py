@@ -28,25 +28,29 @@ class Stretch:
     """Move each bound to just after the next key packet. Stretches that meet still do, and little is decoded twice."""
 
 
-class Reading:
-    """The frames of a stretch and its context, `rate` a second at most.
+@dataclass(frozen=True)
+class Needs:
+    """What is needed from the decoder. The defaults are the fixed schedule, which costs nothing more."""
 
-    An `exact` reading decodes every frame in full. Any other leaves out what the fixed schedule can do without.
+    side: int = SIDE
+    rate: float = RATE
+    exact: bool = False
+    """Whether pictures must be decoded in full, and also where little happens."""
+    every_frame: bool = True
+    """With `exact`: if not, frames that no other refers to may be left out."""
+    motion_vectors: bool = False
+
+
+class Reading:
+    """The frames of a stretch and its context.
+
     `start` and `end` are the stretch's bounds, each settled before the first frame past it is given.
     """
 
     def __init__(
-        self,
-        path: Path,
-        stretch: Stretch,
-        *,
-        exact: bool = False,
-        rate: float = RATE,
-        side: int = SIDE,
-        context: float = CONTEXT_SECONDS,
-    ):
-        self.path, self.stretch, self.exact, self.rate, self.side = path, stretch, exact, rate, side
-        self.context = context
+        self, path: Path, stretch: Stretch, needs: Needs | None = None, context: float = CONTEXT_SECONDS
+    ) -> None:
+        self.path, self.stretch, self.needs, self.context = path, stretch, needs or Needs(), context
         self.start = math.inf if stretch.snap and stretch.start else stretch.start
         self.end = math.inf if stretch.snap else stretch.end
         self.reached = 0.0
@@ -59,14 +63,14 @@ class Reading:
     def __iter__(self) -> Iterator[Frame]:
         with open_video(self.path) as opened:
             timeline = Timeline(*opened)
-            decoder = Decoder(timeline, self.side, exact=self.exact)
-            decoder.exact_from = self.stretch.start - self.context - 0.3
+            decoder = Decoder(timeline, self.needs.side, exact=self.needs.exact, vectors=self.needs.motion_vectors)
+            decoder.exact_from = self.stretch.start - self.context - 0.3 if self.needs.every_frame else math.inf
             packets = self._bounded(timeline)
             codec = timeline.track.codec_context
             frames: Iterator[Frame]
             if codec.codec.intra_only:
                 frames = decoder.frames(self._first_of_each_tick(packets))
-            elif not self.exact and codec.width * codec.height >= _SKIM_PIXELS and _skimmable(timeline):
+            elif not self.needs.exact and codec.width * codec.height >= _SKIM_PIXELS and _skimmable(timeline):
                 frames = iter(Skimmer(packets, decoder))
             else:
                 frames = decoder.frames(packets)
@@ -97,7 +101,7 @@ class Reading:
                 return
 
     def _tick(self, time: float) -> int:
-        return math.floor(time * self.rate + 1e-3)
+        return math.floor(time * self.needs.rate + 1e-3)
 
     def _first_of_each_tick(self, packets: Iterator[Timed]) -> Iterator[Timed]:
         served = None

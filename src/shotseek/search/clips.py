@@ -1,20 +1,34 @@
-"""Describe a query clip with the code that describes indexed videos."""
+"""Describe a file that need not be in the library, with the code that describes indexed videos."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
+from typing import Literal
 
 from shotseek import limits
 from shotseek.channels.pipeline import Description, combine, describe
 from shotseek.channels.protocol import Channel, Clip
 from shotseek.errors import UsageError
 from shotseek.media.probe import checked_range, probe
-from shotseek.media.reading import Stretch
+from shotseek.media.reading import Needs, Reading, Stretch
 from shotseek.notation import clock
+from shotseek.shots import zncc
+from shotseek.shots.layout import Layout
 from shotseek.store.snapshot import Snapshot
+
+Selector = Literal["novelty", "zncc"]
 
 
 def describe_file(path: Path, channels: Sequence[Channel]) -> Description:
     return combine(path, [describe(path, segment, channels) for segment in probe(path).segments])
+
+
+def find_shots(path: Path, selector: Selector, k: zncc.Count) -> Layout:
+    layout = describe_file(path, []).layout
+    if selector == "novelty":
+        return layout
+    frames = Reading(path, Stretch(), Needs(rate=1000, exact=True, every_frame=False))
+    return replace(layout, key_frames=zncc.key_times(layout.replay(frames), k))
 
 
 def indexed_as(snapshot: Snapshot, path: Path) -> str | None:

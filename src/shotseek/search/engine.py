@@ -10,7 +10,7 @@ import numpy as np
 
 from shotseek.arrays import Array
 from shotseek.channels.protocol import Channel, Evidence, Matcher, Query, Span
-from shotseek.errors import UsageError
+from shotseek.errors import NothingToMatchError, UsageError
 from shotseek.results import Hit
 from shotseek.search.folds import Folds
 from shotseek.search.fusion import fuse
@@ -52,9 +52,15 @@ class Search:
         self._matchers: dict[str, Matcher] = {}
         self._folds = Folds(snapshot)
         self._proving = {channel.name for channel in channels if channel.proves}
+        refusals = []
         for channel in channels:
-            if matcher := channel.matcher(query, StoredRows(snapshot, channel.build, scope)):
-                self._matchers[channel.name] = matcher
+            try:
+                if matcher := channel.matcher(query, StoredRows(snapshot, channel.build, scope)):
+                    self._matchers[channel.name] = matcher
+            except NothingToMatchError as refusal:
+                refusals.append(refusal)
+        if refusals and not self._matchers:
+            raise refusals[0]
         if not self._matchers:
             raise UsageError(f"{' and '.join(channel.name for channel in channels)} cannot answer this query")
 
@@ -93,6 +99,7 @@ class Search:
                 _Ranked(ranked.span, ranked.score + proof.score, {name: proof} | ranked.evidence) if proof else ranked
                 for ranked, proof in zip(ranking, proofs, strict=True)
             ]
+        ranking = [ranked for ranked in ranking if not any(item.barred for item in ranked.evidence.values())]
         return sorted(ranking, key=lambda ranked: -ranked.score)
 
     def _sift(self, ranking: list[_Ranked], top: int) -> tuple[list[_Ranked], list[_Ranked]]:
@@ -125,6 +132,7 @@ class Search:
             time=time,
             score=round(float(score), 6),
             channels={name: round(item.score, 6) for name, item in ranked.evidence.items()},
+            details={name: dict(item.details) for name, item in ranked.evidence.items() if item.details},
             video=span.video,
             weak=all(item.weak for item in evidence),
             offline=files[0][0],

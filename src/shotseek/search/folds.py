@@ -49,7 +49,6 @@ class Folds:
         return self._snapshot.video(video).info.seconds
 
     def _are_duplicates(self, *videos: str) -> bool:
-        pair, known = (min(videos), max(videos)), self._snapshot.duplicates
-        if pair not in known:
-            known[pair] = are_duplicates(*(stored_footage(self._snapshot, video) for video in pair))
-        return known[pair]
+        pair = sorted(videos)
+        footage = (stored_footage(self._snapshot, video) for video in pair)
+        return self._snapshot.derived(("duplicates", *pair), lambda: are_duplicates(*footage))

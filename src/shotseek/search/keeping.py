@@ -9,7 +9,7 @@ from shotseek.arrays import Array
 from shotseek.channels.fingerprint.geometry import shared_textures
 from shotseek.errors import FileError
 from shotseek.media.frame import Frame
-from shotseek.media.reading import Reading, Stretch
+from shotseek.media.reading import Needs, Reading, Stretch
 from shotseek.results import VideoInfo
 from shotseek.search.matching import Footage, Match
 
@@ -66,7 +66,7 @@ def _frame_at(footage: Footage, time: float, side: int) -> Frame | None:
     frame = None
     if footage.path:
         with suppress(FileError):
-            for frame in Reading(footage.path, Stretch(time, time + 0.1), exact=True, rate=1000, side=side, context=0):
+            for frame in Reading(footage.path, Stretch(time, time + 0.1), Needs(side, 1000, exact=True), context=0):
                 if frame.time >= time - 0.02:
                     break
     return frame

@@ -2,9 +2,10 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Hashable, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
+from typing import TypeVar, cast
 
 import numpy as np
 import pyarrow as pa
@@ -14,6 +15,8 @@ from shotseek.store import records
 from shotseek.store.head import Head
 from shotseek.store.records import FileRecord, VideoRecord
 from shotseek.store.tables import Dataset, one_of, open_table
+
+T = TypeVar("T")
 
 _KEPT_BYTES = 200_000_000
 _PERIOD_SECONDS = 120
@@ -28,10 +31,15 @@ class Snapshot:
         self._fits: dict[str, dict[str, Array]] = {}
         self._rows: dict[tuple[str, str, int | None], pa.Table | None] = {}
         self._kept_bytes = 0
-        self.duplicates: dict[tuple[str, str], bool] = {}
-        """Which pairs of videos searches have found to be whole copies."""
+        self._derived: dict[Hashable, object] = {}
 
-    def dataset(self, table: str) -> Dataset | None:
+    def derived(self, key: Hashable, make: Callable[[], T]) -> T:
+        """Whatever `make` works out from this commit, kept with it."""
+        if key not in self._derived:
+            self._derived[key] = make()
+        return cast(T, self._derived[key])
+
+    def dataset(self, table: str) -> Dataset:
         if table not in self._datasets and table in self.head.tables:
             self._datasets[table] = open_table(self.folder, table, self.head.tables[table])
         return self._datasets.get(table)
@@ -124,6 +132,17 @@ class StoredRows:
     @property
     def fit(self) -> Mapping[str, Array]:
         return self._snapshot.fit(self._table)
+
+    @property
+    def is_whole(self) -> bool:
+        return self._scope is None
+
+    def everything(self, columns: Sequence[str]) -> pa.Table:
+        rows = self._snapshot.dataset(self._table).to_table(["video", "time", *columns])
+        return rows.sort_by([("video", "ascending"), ("time", "ascending")])
+
+    def derived(self, key: str, make: Callable[[], T]) -> T:
+        return self._snapshot.derived((self._table, key), make)
 
     def videos(self) -> list[str]:
         return sorted(self._snapshot.video_rows if self._scope is None else self._scope)

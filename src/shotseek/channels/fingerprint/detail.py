@@ -12,7 +12,7 @@ from shotseek.channels.fingerprint.alignment import Alignment
 from shotseek.channels.fingerprint.geometry import GRID
 from shotseek.errors import FileError
 from shotseek.media.frame import Frame
-from shotseek.media.reading import Reading, Stretch
+from shotseek.media.reading import Needs, Reading, Stretch
 
 _BLOCK = 8
 _STEP_SECONDS = 0.6
@@ -72,7 +72,7 @@ def look_closely(
 def _frames(path: Path, start: float, end: float) -> list[Frame]:
     """Those that are on screen in this range."""
     held: list[Frame] = []
-    for frame in Reading(path, Stretch(start, end), exact=True, rate=60, side=480, context=0):
+    for frame in Reading(path, Stretch(start, end), Needs(rate=60, exact=True), context=0):
         if frame.time > end and held:
             break
         if frame.time <= start:

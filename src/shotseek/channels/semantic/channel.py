@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 
 from shotseek.arrays import Array, Picture, unit
-from shotseek.channels.columns import array_of, vector_column
+from shotseek.channels.columns import array_of, rows_in, vector_column
 from shotseek.channels.protocol import Channel, Evidence, Query, Rows, Span
 from shotseek.channels.semantic import model, scoring
 from shotseek.channels.semantic.towers import GRID
@@ -88,15 +88,8 @@ class _Matcher:
         return [moment for moment in chain.from_iterable(found) if moment]
 
     def score(self, spans: Sequence[Span]) -> list[Evidence | None]:
-        tables = self._rows.of([span.video for span in spans])
-        stored = {video: (array_of(table, "time"), array_of(table, "vector")) for video, table in tables.items()}
-        held: dict[int, tuple[Array, Array]] = {}
-        for number, span in enumerate(spans):
-            if span.video in stored:
-                times, vectors = stored[span.video]
-                first, last = times.searchsorted([span.start, span.end])
-                if first < last:
-                    held[number] = times[first:last], vectors[first:last]
+        found = rows_in(self._rows, spans, ["vector"])
+        held = {number: (rows["time"], rows["vector"]) for number, rows in enumerate(found) if rows}
         if not held:
             return [None] * len(spans)
 
