@@ -1,7 +1,6 @@
 """The `Library`: everything that shotseek does, from Python."""
 
 import os
-import unicodedata
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import closing, suppress
 from datetime import date
@@ -14,12 +13,13 @@ import numpy as np
 import platformdirs
 from threadpoolctl import ThreadpoolController
 
-from shotseek import limits
+from shotseek import checks, limits
 from shotseek.arrays import Array
 from shotseek.channels import registry
 from shotseek.channels.columns import array_of
 from shotseek.channels.pipeline import THUMBNAILS
-from shotseek.channels.protocol import Camera, Channel, Method, Query, Setting
+from shotseek.channels.protocol import Camera, Method, Setting
+from shotseek.checks import Feedback, File
 from shotseek.errors import LibraryError, UsageError
 from shotseek.handoff.formats import Format, render
 from shotseek.indexing import update
@@ -30,18 +30,19 @@ from shotseek.media.probe import checked_range, probe
 from shotseek.notation import parse_date
 from shotseek.paths import resolve
 from shotseek.results import Copy, CopyGroup, Hit, IndexReport, Problem, Progress, Shot, Status, VideoInfo
-from shotseek.search.clips import Selector, find_shots, query_clip
+from shotseek.search.clips import Selector, find_shots
 from shotseek.search.copies import Copies, find_copies
 from shotseek.search.copy_groups import group_copies
-from shotseek.search.engine import Per, Search
-from shotseek.search.scope import Filters, files_in_scope
+from shotseek.search.engine import Per
+from shotseek.search.ranking import Blend
+from shotseek.search.request import Request, built_channel
+from shotseek.search.scope import Filters
 from shotseek.shots.zncc import parse_count
 from shotseek.store.head import read_head
 from shotseek.store.leases import leased_head
 from shotseek.store.snapshot import Snapshot
 from shotseek.store.tables import storage_errors
 
-File = str | os.PathLike[str]
 T = TypeVar("T")
 
 
@@ -78,13 +79,13 @@ class Library:
         options = update.IndexOptions(
             registry.parse_names(channels),
             registry.parse_settings(settings),
-            _many(exclude),
-            _many(include),
+            checks.many(exclude),
+            checks.many(include),
             retry,
             progress,
         )
         with closing(_pool(workers)) as pool:
-            return update.index(self.path, _paths(paths), options, pool)
+            return update.index(self.path, checks.paths(paths), options, pool)
 
     def watch(
         self,
@@ -100,10 +101,10 @@ class Library:
     ) -> Iterator[IndexReport]:
         """Catch up with these folders, then follow them until `stop` is set. Yields a report whenever they change."""
         options = update.IndexOptions(
-            registry.parse_names(channels), registry.parse_settings(settings), _many(exclude), progress=progress
+            registry.parse_names(channels), registry.parse_settings(settings), checks.many(exclude), progress=progress
         )
         with closing(_pool(workers)) as pool:
-            yield from watch(self.path, _paths(folders), options, pool, poll=poll, stop=stop or Event())
+            yield from watch(self.path, checks.paths(folders), options, pool, poll=poll, stop=stop or Event())
 
     def search(
         self,
@@ -113,7 +114,11 @@ class Library:
         clip: File | None = None,
         start: str | float | None = None,
         end: str | float | None = None,
+        depth: File | None = None,
         camera: Camera | None = None,
+        like: Feedback | list[Feedback] | None = None,
+        unlike: Feedback | list[Feedback] | None = None,
+        weights: Mapping[str, float | str] | None = None,
         threshold: float | None = None,
         channels: str | Sequence[str] | None = None,
         method: Method = "best",
@@ -128,47 +133,36 @@ class Library:
     ) -> list[Hit]:
         """The `top` best hits for text, an image, a clip (from `start` to `end`), a `camera` move, or several.
 
+        `like` and `unlike` refine it: each is a picture, a video, or a video and a time, or a list of those.
+        `weights` fix what channels count for, which is otherwise judged for each query.
         With a `threshold`, only hits within that distance in the statistics channel are returned.
 
         The filters apply before ranking: `within` a folder, `among` some files, a `path` pattern, and recorded on or
         `after` one date and `before` another.
         """
-        text = _checked_text(text)
-        parts = {
-            name
-            for name, part in {"text": text, "image": image, "clip": clip, "camera": camera}.items()
-            if part is not None
-        }
-        if not parts:
+        asked = checks.example(text, image, clip, start, end, depth, camera)
+        likes, unlikes = checks.feedback(like), checks.feedback(unlike)
+        if not asked.parts and not likes:
             raise UsageError("the query is empty: give some words, an image or a clip")
-        if clip is None and (start, end) != (None, None):
-            raise UsageError("a start and an end choose a range of a clip, but no clip was given")
-        _check_choice("method", method, get_args(Method))
-        if camera is not None:
-            _check_choice("camera", camera, get_args(Camera))
         if threshold is not None:
-            if not 0 <= threshold <= 42 or not parts & {"image", "clip"}:
+            if not 0 <= threshold <= 42 or not asked.parts & {"image", "clip"}:
                 raise UsageError("a threshold is a distance from 0 to 42, for a query with an image or a clip")
             settings = {**(settings or {}), "statistics.threshold": threshold}
-        _check_choice("per", per, get_args(Per))
-        _check_count("top", top, limits.TOP)
-        picture = None if image is None else _picture(image)
+        checks.choice("method", method, get_args(Method))
+        checks.choice("per", per, get_args(Per))
         filters = Filters(
             str(resolve(within)) if within else None,
-            None if among is None else set(map(str, _paths(among))),
+            None if among is None else set(map(str, checks.paths(among))),
             path,
             parse_date(after) if after else None,
             parse_date(before) if before else None,
         )
-
-        def run(snapshot: Snapshot) -> list[Hit]:
-            chosen = _answering(snapshot, channels, parts, registry.parse_settings(settings))
-            described = None if clip is None else query_clip(snapshot, resolve(clip), start, end, chosen)
-            if not (files := files_in_scope(snapshot, filters)):
-                return []
-            return Search(snapshot, Query(text, picture, described, camera, method), chosen, files).hits(top, per)
-
-        return self._read(run, filled=True)
+        names, tuned = registry.parse_names(channels or ()), registry.parse_settings(settings)
+        blend = Blend(checks.weights(weights), bool(tuned.pop(registry.FUSION, {}).get("sec")))
+        top = checks.count("top", top, limits.TOP)
+        return self._read(
+            Request(asked, likes, unlikes, names, tuned, method, blend, filters, top, per).run, filled=True
+        )
 
     def copies(self, file: File | None = None) -> list[Copy]:
         """The copies within the library or, with a `file` that need not be in it, of that file."""
@@ -180,7 +174,7 @@ class Library:
 
     def shots(self, file: File, *, key_frames: Selector = "novelty", k: int | str = 5) -> list[Shot]:
         """The shots and key frames of any video, in the library or not. `k` is for `zncc`: a number, or `elbow`."""
-        _check_choice("key_frames", key_frames, get_args(Selector))
+        checks.choice("key_frames", key_frames, get_args(Selector))
         return find_shots(resolve(file), key_frames, parse_count(k)).shots()
 
     def status(self) -> Status:
@@ -198,7 +192,7 @@ class Library:
         """A channel's stored rows for an indexed file, one array a column."""
 
         def read(snapshot: Snapshot) -> dict[str, Array]:
-            built, video = _built(snapshot, channel, {}), _video_id(snapshot, file)
+            built, video = built_channel(snapshot, channel, {}), _video_id(snapshot, file)
             table = snapshot.rows_of(built.build, [video]).get(video, built.schema.empty_table())
             return {name: array_of(table, name) for name in built.schema.names}
 
@@ -221,7 +215,7 @@ class Library:
 
     def render(self, hits: Sequence[Hit], kind: Format) -> str:
         """The hits for a spreadsheet (`csv`) or for an editing system (`edl`, `otio`, `xml`)."""
-        _check_choice("the format", kind, get_args(Format))
+        checks.choice("the format", kind, get_args(Format))
         return render([(hit, self.info(hit)) for hit in hits], kind)
 
     def write_sheet(self, hits: Sequence[Hit], file: File) -> None:
@@ -240,7 +234,7 @@ class Library:
     def remove(self, paths: File | Iterable[File], *, only_offline: bool = False) -> int:
         """Forget the files at or under these paths, and say how many. No video is touched."""
         self._read(lambda snapshot: None)
-        return update.remove(self.path, _paths(paths), only_offline=only_offline)
+        return update.remove(self.path, checks.paths(paths), only_offline=only_offline)
 
     def move(self, old: File, new: File) -> int:
         """Follow a folder or a disk to its new place without reading it again, and say how many files moved."""
@@ -272,84 +266,12 @@ def _blas() -> ThreadpoolController:
     return ThreadpoolController()
 
 
-def _many(items: str | Sequence[str]) -> list[str]:
-    return [items] if isinstance(items, str) else list(items)
-
-
-def _paths(paths: File | Iterable[File]) -> list[Path]:
-    listed = [paths] if isinstance(paths, str | os.PathLike) else list(paths)
-    if "" in listed:
-        raise UsageError("a path is empty")
-    return [resolve(path) for path in listed]
-
-
 def _pool(workers: int | None) -> Pool:
-    return Pool(default_workers() if workers is None else _check_count("workers", workers, limits.WORKERS))
-
-
-def _check_count(name: str, value: int, most: int) -> int:
-    if not isinstance(value, int | np.integer) or not 1 <= value <= most:
-        raise UsageError(f"{name} must be a whole number from 1 to {most:,}, not {value!r}")
-    return value
-
-
-def _check_choice(name: str, value: str, choices: Sequence[str]) -> None:
-    if value not in choices:
-        raise UsageError(f"{name} must be {' or '.join(choices)}, not {value!r}")
-
-
-def _checked_text(text: str | None) -> str | None:
-    if text and len(text) > limits.QUERY_CHARACTERS:
-        raise UsageError(f"the query has {len(text):,} characters, and the limit is {limits.QUERY_CHARACTERS:,}")
-    if any("\ud800" <= character <= "\udfff" for character in text or ""):
-        raise UsageError("the query is not UTF-8 text")
-    return " ".join(unicodedata.normalize("NFC", text or "").split()) or None
-
-
-def _picture(image: File | Array) -> Array:
-    from shotseek.media import stills
-
-    return (
-        stills.read_still(resolve(image))
-        if isinstance(image, str | os.PathLike)
-        else stills.from_array(np.asarray(image))
-    )
-
-
-def _built(snapshot: Snapshot, name: str, settings: Mapping[str, Setting]) -> Channel:
-    channel = registry.create(name, {**snapshot.head.channels.get(name, {}), **settings})
-    if channel.build not in snapshot.head.tables:
-        changed = "".join(f" --set {name}.{key}={settings[key]}" for key in settings.keys() & channel.build_defaults)
-        raise LibraryError(f"the {name} channel is not built: run shotseek index FOLDER --channels {name}{changed}")
-    return channel
-
-
-def _answering(
-    snapshot: Snapshot,
-    names: str | Sequence[str] | None,
-    parts: set[str],
-    settings: Mapping[str, Mapping[str, Setting]],
-) -> list[Channel]:
-    """The channels asked for, or else all that are built, as far as they take the query's parts."""
-    named = registry.parse_names(names or ())
-    channels = []
-    for name in settings.keys() - set(named) if named else ():
-        raise UsageError(f"a setting of the {name} channel was given, but that channel is not among those chosen")
-    for name in named or dict.fromkeys([*filter(registry.is_available, snapshot.head.channels), *settings]):
-        if registry.create(name).parts & parts:
-            with suppress(*(() if named or name in settings else (LibraryError,))):
-                channels.append(_built(snapshot, name, settings.get(name, {})))
-    for part in sorted(parts):
-        if not any(part in channel.parts for channel in channels):
-            able = [name for name in registry.available() if part in registry.create(name).parts]
-            if not named:
-                _built(snapshot, able[0], {})
-            raise UsageError(f"{', '.join(named)} cannot search by {part}; these can: {', '.join(able)}")
-    return channels
+    return Pool(default_workers() if workers is None else checks.count("workers", workers, limits.WORKERS))
 
 
 def _copies(snapshot: Snapshot, file: File | None) -> Copies:
-    channels = [_built(snapshot, name, {}) for name in registry.DEFAULTS]
+    channels = [built_channel(snapshot, name, {}) for name in registry.DEFAULTS]
     return find_copies(snapshot, channels, None if file is None else resolve(file))
 
 
@@ -368,7 +290,9 @@ def _status(snapshot: Snapshot) -> Status:
 
     files = [file for file in snapshot.files if file.video]
     videos = snapshot.videos.take(np.array([snapshot.video_rows[file.video or ""] for file in files], np.int64))
-    warnings = zip(files, videos["warning"].to_pylist(), strict=True)
+    warnings = [
+        pair for name in ("warning", "depth_warning") for pair in zip(files, videos[name].to_pylist(), strict=True)
+    ]
     size = 0
     for path in snapshot.folder.rglob("*"):
         with suppress(OSError):

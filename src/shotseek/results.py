@@ -45,6 +45,8 @@ class Hit:
     weak: bool = False
     offline: bool = False
     duplicates: list[Path] = field(default_factory=list)
+    weights: dict[str, float] = field(default_factory=dict)
+    """Each channel's share in the fused score."""
     details: dict[str, dict[str, float | str]] = field(default_factory=dict)
     """What some channels say beyond their scores."""
 

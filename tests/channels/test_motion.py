@@ -187,3 +187,13 @@ def test_clear_messages(moves, indexed, folder):
 def test_shots_offers_the_papers_key_frames(folder):
     path = write(folder / "a.avi", sliding(24), 25, "mpeg4", options={"g": "12"})
     assert run("shots", path, "--key-frames", "zncc", "--k", "2").stdout.count("0:00.") == 1 + 2 * 3
+
+
+def test_users_can_fix_the_weights(moves, folder):
+    clip = write(folder / "a.mp4", moving("cat", "zoom-out"))
+    by_looks, by_motion = (
+        moves.search(clip=clip, weights={name: 0, "fingerprint": 0})[0] for name in ("motion", "semantic")
+    )
+    assert by_looks.weights == {"semantic": 1, "motion": 0}
+    assert round(by_looks.start) in (0, 8)
+    assert round(by_motion.start) == 10

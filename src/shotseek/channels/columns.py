@@ -34,6 +34,12 @@ def rows_in(rows: Rows, spans: Sequence[Span], names: Sequence[str]) -> list[dic
     return held
 
 
+def mean_vectors(rows: Rows, spans: Sequence[Span], size: int, name: str = "vector") -> Array:
+    """Zeros for a span with no rows."""
+    means = [held[name].mean(axis=0) if held else np.zeros(size) for held in rows_in(rows, spans, [name])]
+    return np.array(means, np.float32).reshape(len(spans), size)
+
+
 class Scan:
     """Some small columns of every row in the library, by video and time. They are read once a commit."""
 
@@ -56,6 +62,13 @@ class Scan:
         wanted = np.ones(len(self.videos), bool) if self._rows.is_whole else np.isin(self.videos, self._rows.videos())
         return np.repeat(wanted, self.counts)
 
+    def inside(self, span: Span) -> slice:
+        place = int(self.videos.searchsorted(span.video))
+        if place == len(self.videos) or self.videos[place] != span.video:
+            return slice(0, 0)
+        first = self.firsts[place]
+        return slice(*(first + self["time"][first : first + self.counts[place]].searchsorted([span.start, span.end])))
+
     def moments(self, rows: Array) -> list[tuple[str, float]]:
         videos = self.videos[self.firsts.searchsorted(rows, "right") - 1]
         return list(zip(videos.tolist(), self["time"][rows].tolist(), strict=True))
@@ -75,7 +88,7 @@ class Scan:
             zip(fit["videos"].astype("U32").tolist(), np.split(values, np.cumsum(fit["counts"])[:-1]), strict=True)
         )
         parts = [
-            known.get(v, np.full((n, *values.shape[1:]), missing, values.dtype))
+            known[v] if len(known.get(v, ())) == n else np.full((n, *values.shape[1:]), missing, values.dtype)
             for v, n in zip(self.videos.tolist(), self.counts, strict=True)
         ]
         return np.concatenate([values[:0], *parts])

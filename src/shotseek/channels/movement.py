@@ -48,6 +48,8 @@ def _near(times: Array, seconds: float) -> Array:
 
 def follow(flows: list[Flow]) -> Movement:
     """The flows must be consecutive, and of one size."""
+    if not flows:
+        return Movement(np.zeros(0), np.zeros((0, 3, _ONE)), np.zeros((0, 2)), np.zeros(0))
     times, at = np.array([flow.start for flow in flows]), places(*flows[0].grey.shape)
     activity = [np.sqrt(cv2.magnitude(*cv2.split(flow.subject))) for flow in flows]
     basis = np.dstack([np.ones(at.shape[:2], np.float32), at, at * at]).reshape(-1, 5)

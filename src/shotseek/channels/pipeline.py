@@ -8,8 +8,10 @@ import pyarrow as pa
 
 from shotseek.channels.protocol import Channel, Needs
 from shotseek.errors import BadFileError
+from shotseek.media.depth import with_depth
 from shotseek.media.frame import Frame
 from shotseek.media.pictures import THUMBNAIL_SIDE, encode_thumbnail
+from shotseek.media.probe import probe
 from shotseek.media.reading import CONTEXT_SECONDS, Reading, Stretch
 from shotseek.shots.boundaries import mark_boundaries
 from shotseek.shots.key_frames import mark_key_frames
@@ -27,7 +29,9 @@ class Description:
     damaged: bool
 
 
-def describe(path: Path, stretch: Stretch, channels: Sequence[Channel], known: Layout | None = None) -> Description:
+def describe(
+    path: Path, stretch: Stretch, channels: Sequence[Channel], known: Layout | None = None, depth: Path | None = None
+) -> Description:
     """With a `known` layout its shots are replayed, and no thumbnails are made."""
     scheduled = [channel for channel in channels if channel.needs == Needs()]
     rows: dict[str, pa.Table] = {}
@@ -46,7 +50,10 @@ def describe(path: Path, stretch: Stretch, channels: Sequence[Channel], known: L
     # Other needs get passes of their own, so that what a channel sees never depends on which others are built.
     for needs in dict.fromkeys(channel.needs for channel in channels if channel.needs != Needs()):
         reading = Reading(path, stretch, needs, context=CONTEXT_SECONDS if stretch.snap else 0)
-        rows |= _feed(reading, layout.replay(reading), [channel for channel in channels if channel.needs == needs])
+        frames = layout.replay(reading)
+        if needs.depth and depth:
+            frames = with_depth(frames, depth, float(probe(path).info.frame_rate))
+        rows |= _feed(reading, frames, [channel for channel in channels if channel.needs == needs])
     return Description(layout, rows, damaged)
 
 

@@ -4,7 +4,7 @@ import json
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import ClassVar, Literal, Protocol, TypeVar
+from typing import ClassVar, Literal, Protocol, TypeVar, runtime_checkable
 
 import pyarrow as pa
 import xxhash
@@ -14,7 +14,7 @@ from shotseek.errors import UsageError
 from shotseek.media.frame import Frame
 from shotseek.media.reading import Needs as Needs
 
-Part = Literal["text", "image", "clip", "camera"]
+Part = Literal["text", "image", "clip", "camera", "depth"]
 Camera = Literal["pan-left", "pan-right", "tilt-up", "tilt-down", "zoom-in", "zoom-out", "still"]
 Method = Literal["best", "paper"]
 T = TypeVar("T")
@@ -117,6 +117,24 @@ class Matcher(Protocol):
         """
 
 
+@runtime_checkable
+class Comparing(Protocol):
+    """A matcher that can also compare spans with each other, which fusion uses to judge it and to re-rank."""
+
+    def likeness(self, spans: Sequence[Span]) -> Array:
+        """A square matrix, in which higher is more alike."""
+
+    def trust(self, spans: Sequence[Span]) -> float:
+        """What the channel should count for among these spans, before its answer is judged. 1 is usual."""
+
+
+@runtime_checkable
+class Locating(Protocol):
+    """A matcher that can say just where, in a long shot, the query happens."""
+
+    def locate(self, shot: Span, count: int) -> list[Span]: ...
+
+
 class Channel(ABC):
     name: ClassVar[str]
     version: ClassVar[int] = 1
@@ -129,15 +147,17 @@ class Channel(ABC):
     """Whether its evidence shows that a span is the very footage asked for, which outranks any likeness."""
     build_defaults: ClassVar[Mapping[str, Setting]] = {}
     """Settings that shape the rows."""
+    fit_defaults: ClassVar[Mapping[str, Setting]] = {}
+    """Settings that shape the fit. Changing one needs no decoding."""
     search_defaults: ClassVar[Mapping[str, Setting]] = {}
 
     def __init__(self, settings: Mapping[str, Setting] | None = None) -> None:
-        self.settings = {**self.build_defaults, **self.search_defaults}
+        self.settings = {**self.build_defaults, **self.fit_defaults, **self.search_defaults}
         for key, value in (settings or {}).items():
             if key not in self.settings:
                 known = ", ".join(self.settings) or "none"
                 raise UsageError(f"the {self.name} channel has no setting {key!r}; it has: {known}")
-            self.settings[key] = _like(self.settings[key], value, f"{self.name}.{key}")
+            self.settings[key] = like(self.settings[key], value, f"{self.name}.{key}")
 
         self.check()
 
@@ -147,6 +167,11 @@ class Channel(ABC):
     @property
     def build_settings(self) -> dict[str, Setting]:
         return {key: self.settings[key] for key in self.build_defaults}
+
+    @property
+    def kept_settings(self) -> dict[str, Setting]:
+        """Those that a library remembers."""
+        return {key: value for key, value in self.settings.items() if key not in self.search_defaults}
 
     @property
     def build(self) -> str:
@@ -169,7 +194,7 @@ class Channel(ABC):
         """`None` if the channel has nothing to say about this query. It may raise `NothingToMatchError` to say why."""
 
 
-def _like(default: Setting, value: Setting, name: str) -> Setting:
+def like(default: Setting, value: Setting, name: str) -> Setting:
     """The value, perhaps typed as text, in the type of the default."""
     text = str(value).strip().lower()
     try:

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from functools import cache
 from pkgutil import resolve_name
 
-from shotseek.channels.protocol import Channel, Setting
+from shotseek.channels.protocol import Channel, Setting, like
 from shotseek.errors import UsageError
 
 _OURS = {
@@ -12,7 +12,11 @@ _OURS = {
     "fingerprint": "shotseek.channels.fingerprint.channel:Fingerprint",
     "motion": "shotseek.channels.motion.channel:Motion",
     "statistics": "shotseek.channels.statistics.channel:Statistics",
+    "action": "shotseek.channels.action.channel:Action",
+    "depth": "shotseek.channels.depth.channel:Depth",
 }
+FUSION = "fusion"
+"""No channel, but its one setting is named like theirs."""
 DEFAULTS = ("semantic", "fingerprint")
 
 
@@ -50,5 +54,8 @@ def parse_settings(settings: Mapping[str, Setting] | None) -> dict[str, dict[str
         channel, dot, key = name.strip().lower().partition(".")
         if not dot:
             raise UsageError(f"a setting is named CHANNEL.KEY, not {name!r}")
+        if (channel, key) == (FUSION, "sec"):
+            grouped[FUSION] = {key: like(False, value, name)}
+            continue
         grouped.setdefault(channel, {})[key] = create(channel, {key: value}).settings[key]
     return grouped

@@ -23,6 +23,7 @@ for command in (
     index.index,
     search.search,
     copies.copies,
+    evaluate.classify,
     inspect.shots,
     inspect.status,
     export.export,

@@ -1,11 +1,11 @@
-"""The `eval` command."""
+"""The commands that use labels."""
 
 from typing import Annotated
 
 import typer
 
 from shotseek.cli import options
-from shotseek.cli.output import SOME_FILES_FAILED, complain, complain_of, print_json, say_table
+from shotseek.cli.output import SOME_FILES_FAILED, complain, complain_of, print_json, say, say_table
 from shotseek.cli.progress import showing_progress
 from shotseek.errors import import_extra
 
@@ -57,4 +57,39 @@ def evaluate(
             for name in result.metrics["fused"]
         ]
         say_table([[*result.metrics, ""], *rows])
+    raise typer.Exit(SOME_FILES_FAILED if result.failed else 0)
+
+
+def classify(
+    clip: Annotated[str, typer.Argument(metavar="CLIP", help="The video to label.")],
+    labels: Annotated[str, typer.Option(metavar="FILE", help="Labelled videos: a CSV file or a folder, as for eval.")],
+    depth: options.Depth = None,
+    channels: options.ChosenChannels = None,
+    method: options.Method = "best",
+    neighbours: Annotated[int, typer.Option(metavar="K", help="How many of the most alike videos vote.")] = 5,
+    settings: options.Settings = None,
+    library: Annotated[str | None, typer.Option(metavar="PATH", help="Use this library, not a cached one.")] = None,
+    as_json: options.Json = False,
+) -> None:
+    """Label a clip by a vote among the labelled videos that are most like it."""
+    from shotseek import evaluation
+
+    with showing_progress() as progress:
+        result = evaluation.classify(
+            clip,
+            labels,
+            depth=depth,
+            library=options.open_library(library) if library else None,
+            channels=channels,
+            method=method,
+            neighbours=neighbours,
+            settings=options.settings_of(settings),
+            progress=progress,
+        )
+    complain_of(result.failed)
+    if as_json:
+        print_json(result)
+    else:
+        say(f"{result.label} ({result.share:.0%} of the votes)")
+        say_table([[f"{vote.score:.2f}", vote.label, str(vote.path)] for vote in result.votes])
     raise typer.Exit(SOME_FILES_FAILED if result.failed else 0)

@@ -27,6 +27,10 @@ ChosenChannels = Annotated[
 Method = Annotated[
     Literal["best", "paper"], typer.Option(help="Score in the best way we know, or as a channel's paper does.")
 ]
+Depth = Annotated[
+    str | None,
+    typer.Option(metavar="FILE", help="The clip's depth, if not beside it: a grey video or a folder of PNGs."),
+]
 Exclude = Annotated[
     list[str] | None, typer.Option(metavar="GLOB", help="Pass over these files or folders. Remembered.")
 ]
@@ -42,5 +46,5 @@ def open_library(path: str | None) -> "Library":
 def settings_of(typed: list[str] | None) -> dict[str, str]:
     for setting in typed or ():
         if "=" not in setting:
-            raise UsageError(f"--set takes CHANNEL.KEY=VALUE, not {setting!r}")
+            raise UsageError(f"{setting!r} needs the form NAME=VALUE")
     return {name: value for name, _, value in (setting.partition("=") for setting in typed or ())}

@@ -1,5 +1,6 @@
 """The `search` command."""
 
+import os
 import sys
 from typing import Annotated, Literal
 
@@ -22,6 +23,14 @@ def search(
         str | None, typer.Option(metavar="T", help="Use the clip from here: seconds or [h:]mm:ss.")
     ] = None,
     end: Annotated[str | None, typer.Option(metavar="T", help="Use the clip up to here.")] = None,
+    depth: options.Depth = None,
+    like: Annotated[
+        list[str] | None, typer.Option(metavar="FILE[@T]", help="More like this picture, video or moment. Repeatable.")
+    ] = None,
+    unlike: Annotated[list[str] | None, typer.Option(metavar="FILE[@T]", help="Less like this. Repeatable.")] = None,
+    weight: Annotated[
+        list[str] | None, typer.Option(metavar="CHANNEL=W", help="Fix a channel's weight. The others then weigh 1.")
+    ] = None,
     camera: Annotated[
         Literal["pan-left", "pan-right", "tilt-up", "tilt-down", "zoom-in", "zoom-out", "still"] | None,
         typer.Option(help="Find shots in which the camera does this. Needs the motion channel."),
@@ -55,14 +64,19 @@ def search(
 ) -> None:
     """Find moments by words, an image or a clip, or by words together with either."""
     text = " ".join(words or ())
-    if not (text.strip() or image or clip or camera):
+    if not (text.strip() or image or clip or camera or depth or like):
         raise UsageError("the query is empty: give some words, --image or --clip")
     if kind and as_json:
         raise UsageError("give --format or --json, not both")
     opened, chosen = options.open_library(library), options.settings_of(settings)
     report = IndexReport()
     if within is not None:
-        needed = [channels or "", *["motion"] * bool(camera), *["statistics"] * (threshold is not None)]
+        needed = [
+            channels or "",
+            *["motion"] * bool(camera),
+            *["depth"] * bool(depth),
+            *["statistics"] * (threshold is not None),
+        ]
         with showing_progress() as progress:
             report = opened.index(within, channels=needed, settings=chosen, progress=progress)
         complain_of(report.failed, report.warnings)
@@ -74,7 +88,11 @@ def search(
         clip=clip,
         start=start,
         end=end,
+        depth=depth,
         camera=camera,
+        like=list(map(_example, like or ())),
+        unlike=list(map(_example, unlike or ())),
+        weights=options.settings_of(weight),
         threshold=threshold,
         channels=channels,
         method=method,
@@ -99,6 +117,11 @@ def search(
     elif hits:
         say_table([["score", "start", "end", "best", "file"], *map(_row, hits)])
     raise typer.Exit(SOME_FILES_FAILED if report.failed else 0)
+
+
+def _example(typed: str) -> str | tuple[str, str]:
+    file, at, time = typed.rpartition("@")
+    return (file, time) if at and not os.path.lexists(typed) and os.path.lexists(os.path.expanduser(file)) else typed  # noqa: PTH111
 
 
 def _row(hit: Hit) -> list[str]:

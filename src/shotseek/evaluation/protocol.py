@@ -3,16 +3,18 @@
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import xxhash
 
 from shotseek.channels import registry
 from shotseek.channels.protocol import Method, Setting
+from shotseek.checks import File
 from shotseek.errors import BadFileError, NothingToMatchError, UsageError
 from shotseek.evaluation import metrics
 from shotseek.evaluation.labels import Item, read_labels
-from shotseek.library import File, Library
+from shotseek.library import Library
 from shotseek.paths import cache_folder, resolve
 from shotseek.results import Hit, Problem, Progress
 
@@ -42,6 +44,10 @@ class Evaluation:
     settings: dict[str, Any]
 
 
+def cached_library(labels: Path) -> Library:
+    return Library(cache_folder() / "eval" / xxhash.xxh3_64_hexdigest(bytes(labels)))
+
+
 def evaluate(
     labels: File,
     *,
@@ -66,7 +72,7 @@ def evaluate(
     able = [name for name in names if part in registry.create(name).parts]
     if not able:
         raise UsageError(f"{', '.join(names)} cannot search by {part}")
-    library = library or Library(cache_folder() / "eval" / xxhash.xxh3_64_hexdigest(bytes(source)))
+    library = library or cached_library(source)
     paths = sorted({item.path for item in items})
     failed = library.index(paths, channels=able, workers=workers, settings=settings, progress=progress).failed
     held = library.videos()
@@ -81,7 +87,11 @@ def evaluate(
         among = {item.path: item for item in rivals}
         hits = []
         with suppress(NothingToMatchError):
-            own = {key: value for key, value in (settings or {}).items() if key.partition(".")[0] in chosen}
+            own = {
+                key: value
+                for key, value in (settings or {}).items()
+                if key.partition(".")[0] in (*chosen, registry.FUSION)
+            }
             hits = library.search(
                 **parts, channels=chosen, method=method, top=len(among), per="video", among=among, settings=own
             )

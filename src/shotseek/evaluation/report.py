@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from shotseek.arrays import Array
 from shotseek.errors import access_error, import_extra
 from shotseek.evaluation import metrics
 from shotseek.evaluation.protocol import FUSED, Answer, Evaluation
@@ -57,6 +58,11 @@ def write_report(evaluation: Evaluation, folder: str | Path) -> None:
             (folder / name).write_text(text, encoding="utf-8", newline="")
         _plot_curves(curves, evaluation.metrics).savefig(folder / "precision-recall.png")
         _plot_classes(per_class[FUSED]).savefig(folder / "ap-per-class.png")
+        if not evaluation.answers[FUSED][0].query.text:
+            labels, counts = _confusion(evaluation)
+            rows = ([label, *row] for label, row in zip(labels, counts.tolist(), strict=True))
+            (folder / "confusion.csv").write_text(csv_text(["true label", *labels], rows), encoding="utf-8", newline="")
+            _plot_confusion(labels, counts).savefig(folder / "confusion.png")
         if "statistics" in evaluation.answers:
             _plot_thresholds(evaluation.answers["statistics"]).savefig(folder / "statistics-threshold.png")
     except OSError as error:
@@ -76,6 +82,33 @@ def _plot_curves(curves: dict[str, list[float]], scores: dict[str, dict[str, flo
     axes.set(xlabel="Recall", ylabel="Interpolated precision", xlim=(0, 1), ylim=(0, 1.02))
     axes.grid(alpha=0.3)
     axes.legend()
+    return figure
+
+
+def _confusion(evaluation: Evaluation) -> tuple[list[str], Array]:
+    """How often each true label, by row, was taken for each label, by column."""
+    pairs = [
+        (
+            answer.query.label,
+            metrics.vote([item.label for item, _ in answer.ranking], evaluation.settings["neighbours"]),
+        )
+        for answer in evaluation.answers[FUSED]
+    ]
+    labels, places = np.unique(pairs, return_inverse=True)
+    counts = np.zeros((len(labels), len(labels)), int)
+    np.add.at(counts, tuple(places.reshape(-1, 2).T), 1)
+    return labels.tolist(), counts
+
+
+def _plot_confusion(labels: list[str], counts: Array) -> Any:
+    figure = new_figure(6.5)
+    axes = figure.subplots()
+    figure.colorbar(axes.imshow(counts, cmap="Blues"), shrink=0.6, label="Queries")
+    if len(labels) <= _PLOTTED_CLASSES:
+        names = [printable(label)[-24:] for label in labels]
+        axes.set_xticks(range(len(names)), names, rotation=90, fontsize=7, parse_math=False)
+        axes.set_yticks(range(len(names)), names, fontsize=7, parse_math=False)
+    axes.set(xlabel="Predicted label, fused", ylabel="True label")
     return figure
 
 

@@ -25,7 +25,14 @@ class Ledger:
 
     def recall(self, file: FileRecord) -> FileRecord | None:
         """The record of this very file, if it has not changed."""
-        return next((record for record in self._at.get(file.path, ()) if record.stamp == file.stamp), None)
+        return next(
+            (
+                record
+                for record in self._at.get(file.path, ())
+                if (record.stamp, record.depth) == (file.stamp, file.depth)
+            ),
+            None,
+        )
 
     def moved_from(self, file: FileRecord) -> list[FileRecord]:
         """Records that this file may be under a new name."""

@@ -14,7 +14,8 @@ from shotseek.channels.protocol import Channel
 from shotseek.errors import BadFileError, FileError, NotVideoError
 from shotseek.indexing.ledger import Ledger
 from shotseek.indexing.pool import Pool
-from shotseek.indexing.tasks import Describe, Identify, Task
+from shotseek.indexing.tasks import Describe, Identify, Identity, Task, depth_warning
+from shotseek.media.depth import DepthFinder, depth_stamp
 from shotseek.media.probe import Probe
 from shotseek.notation import clock
 from shotseek.results import IndexReport, Problem, Progress
@@ -33,6 +34,7 @@ class _Job:
 
     files: list[FileRecord]
     probe: Probe
+    identity: Identity
     known: VideoRecord | None
     channels: list[Channel]
     parts: dict[float, Description] = field(default_factory=dict)
@@ -48,6 +50,7 @@ class Run:
         self._writer, self._pool, self._channels, self._progress = writer, pool, channels, progress
         self._before = writer.snapshot
         self._builds = {channel.build for channel in channels}
+        self._depths = DepthFinder() if any(channel.needs.depth for channel in channels) else None
         self._pending = PendingSegments(writer.folder)
         self._unopened: deque[FileRecord] = deque()
         self._segments: deque[Describe] = deque()
@@ -61,6 +64,8 @@ class Run:
     def plan(self, files: Sequence[FileRecord], is_ready: Callable[[FileRecord], bool], *, retry: bool) -> None:
         # The largest go first, so that the run ends on small tasks with every core busy.
         for file in sorted(files, key=lambda file: -file.size):
+            if self._depths:
+                file = file._replace(depth=depth_stamp(self._depths.beside(Path(file.path))))
             record = self.ledger.recall(file)
             if record and (self._is_built(record.video) if record.video else not (retry and record.failure)):
                 self.ledger.confirm(record._replace(offline=False) if record.offline else record)
@@ -115,9 +120,12 @@ class Run:
         if not self._unopened:
             return None
         file = self._unopened.popleft()
-        return Identify(
-            file, {r.sample: r.video for r in self.ledger.moved_from(file) if r.video and self._is_built(r.video)}
-        )
+        moved = {
+            r.sample: r.video
+            for r in self.ledger.moved_from(file)
+            if r.video and not r.depth and self._is_built(r.video)
+        }
+        return Identify(file, moved, self._depths.beside(Path(file.path)) if self._depths else None)
 
     def _receive(self, task: Task, outcome: Any) -> None:
         if isinstance(outcome, Exception) and not isinstance(outcome, FileError):
@@ -127,36 +135,60 @@ class Run:
             if isinstance(outcome, FileError):
                 self._fail([task.file], outcome)
             else:
-                self._open(*outcome)
+                self._open(outcome)
             return
         video = task.file.video or ""
         if (job := self._jobs.get(video)) is None:
             return
-        if isinstance(outcome, FileError):
+        if task.depth != job.identity.depth:
+            return
+        if isinstance(outcome, BadFileError) and task.depth and Path(outcome.path) != Path(task.file.path):
+            self._start(
+                job.files, job.probe, Identity(job.identity.file, job.probe, depth_warning=depth_warning(outcome))
+            )
+        elif isinstance(outcome, FileError):
             self._fail(self._jobs.pop(video).files, outcome)
         else:
             if len(job.probe.segments) > 1:
                 self._pending.save(video, _segment_key(task), outcome)
             self._add_part(video, task, outcome)
 
-    def _open(self, file: FileRecord, probe: Probe | None) -> None:
-        video = file.video or ""
-        if probe is None or self._is_built(video):
+    def _open(self, identity: Identity) -> None:
+        file, video = identity.file, identity.file.video or ""
+        if identity.probe is None or video in self._finished or not self._lacking(identity):
             self.report.recognised += self._confirm([file])
         elif video in self._jobs:
             self._jobs[video].files.append(file)
         else:
-            known = self._before.video(video) if video in self._before.video_rows else None
-            channels = [channel for channel in self._channels if not known or channel.build not in known.builds]
-            self._jobs[video] = _Job([file], probe, known, channels)
             self._bytes_opened += file.size
-            self._seconds_opened += probe.info.seconds
-            for stretch in probe.segments:
-                task = Describe(file, stretch, channels, known.layout if known else None)
-                if len(probe.segments) > 1 and (part := self._pending.load(video, _segment_key(task))):
-                    self._add_part(video, task, part)
-                else:
-                    self._segments.append(task)
+            self._seconds_opened += identity.probe.info.seconds
+            self._start([file], identity.probe, identity)
+
+    def _known(self, video: str | None) -> VideoRecord | None:
+        return self._before.video(video) if video and video in self._before.video_rows else None
+
+    def _lacking(self, identity: Identity) -> list[Channel]:
+        """The channels that a video has no rows of, or has from other depth. Identical files share their depth."""
+        if (known := self._known(identity.file.video)) is None:
+            return list(self._channels)
+        twins = (file for file in self._before.files_of.get(known.video, ()) if file.path != identity.file.path)
+        borrowed = not identity.file.depth and any(file.depth and file.is_present() for file in twins)
+        stale = not borrowed and (known.depth, known.depth_warning) != (identity.depth_id, identity.depth_warning)
+        return [
+            channel
+            for channel in self._channels
+            if channel.build not in known.builds or (stale and channel.needs.depth)
+        ]
+
+    def _start(self, files: list[FileRecord], probe: Probe, identity: Identity) -> None:
+        video, known = identity.file.video or "", self._known(identity.file.video)
+        job = self._jobs[video] = _Job(files, probe, identity, known, self._lacking(identity))
+        for stretch in probe.segments:
+            task = Describe(identity.file, stretch, job.channels, known.layout if known else None, identity.depth)
+            if len(probe.segments) > 1 and (part := self._pending.load(video, _segment_key(task))):
+                self._add_part(video, task, part)
+            else:
+                self._segments.append(task)
 
     def _add_part(self, video: str, task: Describe, part: Description) -> None:
         job = self._jobs[video]
@@ -172,13 +204,15 @@ class Run:
             return
         info = replace(job.probe.info, seconds=whole.layout.end)
         record = job.known or VideoRecord(video, info, whole.layout, [], _warning(job.probe, whole))
+        if any(channel.needs.depth for channel in job.channels):
+            record = replace(record, depth=job.identity.depth_id, depth_warning=job.identity.depth_warning)
         self._writer.put_video(record.with_builds(whole.rows.keys() - {THUMBNAILS}), whole.rows, new=not job.known)
         self._finished.add(video)
         self.report.indexed += 1
         self.report.recognised += self._confirm(job.files) - 1
         self.report.seconds += record.info.seconds
-        if record.warning:
-            self.report.warnings += [Problem(Path(file.path), record.warning) for file in job.files]
+        for warning in filter(None, (record.warning, record.depth_warning)):
+            self.report.warnings += [Problem(Path(file.path), warning) for file in job.files]
 
     def _with_links(self, files: Sequence[FileRecord]) -> list[FileRecord]:
         """Hard links share the fate of the one name that was read."""
@@ -214,7 +248,11 @@ class Run:
 
 
 def _segment_key(task: Describe) -> str:
-    return xxhash.xxh3_64_hexdigest(repr((task.stretch, [c.build for c in task.channels], bool(task.known))).encode())
+    return xxhash.xxh3_64_hexdigest(
+        repr(
+            (task.stretch, [c.build for c in task.channels], bool(task.known), task.depth and task.file.depth)
+        ).encode()
+    )
 
 
 def _warning(probe: Probe, whole: Description) -> str | None:

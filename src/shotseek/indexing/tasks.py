@@ -8,7 +8,8 @@ from pathlib import Path
 
 from shotseek.channels.pipeline import Description, describe
 from shotseek.channels.protocol import Channel
-from shotseek.errors import AccessError, access_error
+from shotseek.errors import AccessError, BadFileError, FileError, access_error
+from shotseek.media.depth import check_depth
 from shotseek.media.identity import content_id, sample_id
 from shotseek.media.probe import Probe, probe
 from shotseek.media.reading import Stretch
@@ -32,20 +33,38 @@ def _unchanged(file: FileRecord) -> Iterator[Path]:
 
 
 @dataclass(frozen=True)
+class Identity:
+    file: FileRecord
+    probe: Probe | None
+    """`None` for a file that has only moved."""
+    depth: Path | None = None
+    depth_id: str | None = None
+    depth_warning: str | None = None
+
+
+@dataclass(frozen=True)
 class Identify:
     """Find a file's content id and, unless it is one that has moved, what it holds."""
 
     file: FileRecord
     moved: dict[str, str]
     """Content ids by sample, for the vanished files that had this size and modification time."""
+    depth: Path | None
 
-    def run(self) -> tuple[FileRecord, Probe | None]:
+    def run(self) -> Identity:
         with _unchanged(self.file) as path:
             file = self.file._replace(sample=sample_id(path, self.file.size), seen_ns=time.time_ns())
-            if file.sample in self.moved:
-                return file._replace(video=self.moved[file.sample]), None
-            probed = probe(path)
-            return file._replace(video=content_id(path), hashed=True), probed
+            if file.sample in self.moved and not self.depth:
+                return Identity(file._replace(video=self.moved[file.sample]), None)
+            probed, file = probe(path), file._replace(video=content_id(path), hashed=True)
+            try:
+                return Identity(file, probed, self.depth, check_depth(self.depth, probed.info) if self.depth else None)
+            except BadFileError as error:
+                return Identity(file, probed, depth_warning=depth_warning(error))
+
+
+def depth_warning(error: FileError) -> str:
+    return f"its depth is not used: {Path(error.path).name}: {error.reason}"
 
 
 @dataclass(frozen=True)
@@ -56,10 +75,11 @@ class Describe:
     stretch: Stretch
     channels: list[Channel]
     known: Layout | None
+    depth: Path | None
 
     def run(self) -> Description:
         with _unchanged(self.file) as path:
-            return describe(path, self.stretch, self.channels, self.known)
+            return describe(path, self.stretch, self.channels, self.known, self.depth)
 
 
 Task = Identify | Describe

@@ -75,7 +75,9 @@ def _remember_channels(
     for name in dict.fromkeys([*registry.DEFAULTS, *head.channels, *names]):
         if registry.is_available(name):
             channels.append(registry.create(name, {**head.channels.get(name, {}), **settings.get(name, {})}))
-            head.channels[name] = channels[-1].build_settings
+            if head.channels.get(name) != channels[-1].kept_settings:
+                head.channels[name] = channels[-1].kept_settings
+                head.unsettled += {channels[-1].build} & head.tables.keys()
         else:
             log.warning("The channel %s is no longer installed, so it is not built for new videos", name)
     return channels

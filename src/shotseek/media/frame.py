@@ -107,6 +107,8 @@ class Frame:
         self.size = lens.display_size(decoded)
         """Width and height, as displayed."""
         self.kind = {1: "I", 3: "B", 7: "B"}.get(decoded.pict_type, "P" if decoded.pict_type else "I")
+        self.depth: Array | None = None
+        """If it was asked for and the video has it. Larger is farther, and 0 is unknown."""
         self.key = False
         """Whether this is a key frame of its shot."""
         self.boundary: float | None = None
@@ -132,6 +134,13 @@ class Frame:
         """The whole picture, squashed to this size."""
         self.shrink()
         return self._lens.rgb(self.decoded, width, height)
+
+    def levels(self) -> Array:
+        """The greys at full size and precision, upright."""
+        deep = self.decoded.format.components[0].bits > 8
+        lens, (width, height) = self._lens, (self.decoded.width, self.decoded.height)
+        values = lens.scale(self.decoded, width, height, "gray16le" if deep else "gray", "POINT").to_ndarray()
+        return np.ascontiguousarray((values.T if lens.transposed else values)[lens.flips])
 
     def picture(self, side: int) -> Picture:
         """The picture in its true shape, with a longer side of at most `side`."""

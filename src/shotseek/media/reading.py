@@ -39,6 +39,7 @@ class Needs:
     every_frame: bool = True
     """With `exact`: if not, frames that no other refers to may be left out."""
     motion_vectors: bool = False
+    depth: bool = False
 
 
 class Reading:

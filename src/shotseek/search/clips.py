@@ -1,5 +1,6 @@
 """Describe a file that need not be in the library, with the code that describes indexed videos."""
 
+import logging
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -8,7 +9,8 @@ from typing import Literal
 from shotseek import limits
 from shotseek.channels.pipeline import Description, combine, describe
 from shotseek.channels.protocol import Channel, Clip
-from shotseek.errors import UsageError
+from shotseek.errors import BadFileError, UsageError
+from shotseek.media.depth import DepthFinder, check_depth, depth_alone, depth_stamp
 from shotseek.media.probe import checked_range, probe
 from shotseek.media.reading import Needs, Reading, Stretch
 from shotseek.notation import clock
@@ -17,6 +19,8 @@ from shotseek.shots.layout import Layout
 from shotseek.store.snapshot import Snapshot
 
 Selector = Literal["novelty", "zncc"]
+
+log = logging.getLogger(__name__)
 
 
 def describe_file(path: Path, channels: Sequence[Channel]) -> Description:
@@ -31,29 +35,59 @@ def find_shots(path: Path, selector: Selector, k: zncc.Count) -> Layout:
     return replace(layout, key_frames=zncc.key_times(layout.replay(frames), k))
 
 
-def indexed_as(snapshot: Snapshot, path: Path) -> str | None:
-    """The content id of a file that has not changed since it was indexed."""
+def indexed_as(snapshot: Snapshot, path: Path, depth: Path | None = None) -> str | None:
+    """The content id of a file that has not changed since it was indexed, nor has any `depth` given."""
     if not (files := snapshot.files_at.get(str(path))) or not path.is_file():
         return None
     now = path.stat()
-    return next((file.video for file in files if file.stamp == (now.st_size, now.st_mtime_ns, now.st_ctime_ns)), None)
+    unchanged = (file for file in files if file.stamp == (now.st_size, now.st_mtime_ns, now.st_ctime_ns))
+    return next((file.video for file in unchanged if file.depth == depth_stamp(depth)), None)
 
 
 def query_clip(
-    snapshot: Snapshot, path: Path, start: str | float | None, end: str | float | None, channels: Sequence[Channel]
+    snapshot: Snapshot,
+    path: Path,
+    start: str | float | None,
+    end: str | float | None,
+    channels: Sequence[Channel],
+    depth: Path | None = None,
 ) -> Clip:
-    video = indexed_as(snapshot, path) if start is None and end is None else None
+    """Without `depth`, any that lies beside the clip is used if it is sound."""
+    beside = DepthFinder().beside(path) if depth is None and any(channel.needs.depth for channel in channels) else None
+    video = indexed_as(snapshot, path, beside) if (start, end, depth) == (None, None, None) else None
     if video and all(channel.build in snapshot.video(video).builds for channel in channels):
         rows = {c.name: snapshot.rows_of(c.build, [video]).get(video, c.schema.empty_table()) for c in channels}
         return Clip(0.0, snapshot.video(video).info.seconds, rows)
 
-    info = probe(path).info
-    stretch = checked_range(path, info, start, end)
-    if min(stretch.end, info.seconds) - stretch.start > limits.QUERY_CLIP_SECONDS:
+    probed = probe(path)
+    stretch = checked_range(path, probed.info, start, end)
+    if min(stretch.end, probed.info.seconds) - stretch.start > limits.QUERY_CLIP_SECONDS:
         raise UsageError(
             f"{path}: a query clip may last {limits.QUERY_CLIP_SECONDS // 3600} hours: give a start and an end"
         )
-    found = describe_file(path, channels) if stretch == Stretch() else describe(path, stretch, channels)
-    if not found.layout.key_frames:
+    if depth := depth or beside:
+        try:
+            check_depth(depth, probed.info)
+        except BadFileError as error:
+            if not beside:
+                raise
+            log.warning("The clip's depth is not used: %s", error)
+            depth = None
+    parts = [
+        describe(path, part, channels, depth=depth) for part in (probed.segments if stretch == Stretch() else [stretch])
+    ]
+    if not any(part.layout.key_frames for part in parts):
         raise UsageError(f"{path}: no frame begins in the range from {clock(stretch.start)}: make the range longer")
+    found = combine(path, parts)
     return Clip(stretch.start, found.layout.end, {channel.name: found.rows[channel.build] for channel in channels})
+
+
+def query_depth(depth: Path, channels: Sequence[Channel]) -> Clip:
+    """A query of depth with no colour."""
+    check_depth(depth, None)
+    describers, end = {channel.name: channel.describer() for channel in channels}, 0.0
+    for frame in depth_alone(depth):
+        end = frame.time
+        for describer in describers.values():
+            describer.push(frame)
+    return Clip(0.0, end, {name: describer.finish(end) for name, describer in describers.items()})

@@ -2,20 +2,20 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import Literal
 
 import numpy as np
 
 from shotseek.arrays import Array
-from shotseek.channels.protocol import Channel, Evidence, Matcher, Query, Span
-from shotseek.errors import NothingToMatchError, UsageError
+from shotseek.channels.protocol import Span
 from shotseek.results import Hit
 from shotseek.search.folds import Folds
-from shotseek.search.fusion import fuse
+from shotseek.search.fusion import standardise
+from shotseek.search.ranking import Ranked, Ranker
 from shotseek.store.records import FileRecord
-from shotseek.store.snapshot import Snapshot, StoredRows
+from shotseek.store.snapshot import Snapshot
 
 Per = Literal["shot", "video"]
 
@@ -25,87 +25,77 @@ _REPEAT_CANDIDATES = 10_000
 _SAME_PICTURE = 0.93
 _DUPLICATE_MARGIN = 0.05
 """How far below the last hit to look for its duplicates."""
-
-
-@dataclass(frozen=True)
-class _Ranked:
-    span: Span
-    score: float
-    evidence: dict[str, Evidence]
-    """Proof first."""
-
-    @property
-    def time(self) -> float:
-        return next((item.time for item in self.evidence.values()), self.span.time)
-
-    @property
-    def look(self) -> Array | None:
-        return next((item.look for item in self.evidence.values() if item.look is not None), None)
+_LOCATED_SHOTS = 30
 
 
 class Search:
+    """`feedback` holds examples, each with a weight: above 0 for more like it, and below for less."""
+
     def __init__(
-        self, snapshot: Snapshot, query: Query, channels: Sequence[Channel], files: Mapping[str, list[FileRecord]]
+        self,
+        snapshot: Snapshot,
+        files: Mapping[str, list[FileRecord]],
+        ranker: Ranker,
+        feedback: Sequence[tuple[float, Ranker]] = (),
     ) -> None:
-        self._snapshot, self._files = snapshot, files
-        scope = None if len(files) == len(snapshot.video_rows) else files.keys()
-        self._matchers: dict[str, Matcher] = {}
+        self._snapshot, self._files, self._ranker, self._feedback = snapshot, files, ranker, feedback
         self._folds = Folds(snapshot)
-        self._proving = {channel.name for channel in channels if channel.proves}
-        refusals = []
-        for channel in channels:
-            try:
-                if matcher := channel.matcher(query, StoredRows(snapshot, channel.build, scope)):
-                    self._matchers[channel.name] = matcher
-            except NothingToMatchError as refusal:
-                refusals.append(refusal)
-        if refusals and not self._matchers:
-            raise refusals[0]
-        if not self._matchers:
-            raise UsageError(f"{' and '.join(channel.name for channel in channels)} cannot answer this query")
+        self._located: set[Span] = set()
 
     def hits(self, top: int, per: Per) -> list[Hit]:
         count = max(_LEAST_CANDIDATES, _CANDIDATES_PER_HIT * top)
+        askers = [self._ranker, *(ranker for weight, ranker in self._feedback if weight > 0)]
         while True:
-            found = [matcher.candidates(count) for matcher in self._matchers.values()]
-            spans = {
-                self._span(video, time, per) for moments in found for video, time in moments if video in self._files
-            }
-            fresh, repeats = self._sift(self._rank(sorted(spans, key=lambda s: (s.video, s.start))), top)
+            found = [moments for ranker in askers for moments in ranker.candidates(count)]
+            fresh, repeats = self._sift(self._rank(self._pool(found, per, top)), top)
             enough = len(fresh) >= top or (len(fresh) + len(repeats) >= top and count >= _REPEAT_CANDIDATES)
             if enough or all(len(moments) < count for moments in found):
                 break
             count *= 4
         hits: list[Hit] = []
         for ranked in [*fresh, *repeats][:top]:
-            hits.append(self._hit(ranked, min(ranked.score, hits[-1].score) if hits else ranked.score))
+            hits.append(self._hit(ranked, min(ranked.score, hits[-1].score) if hits else ranked.score, top))
         return hits
 
-    def _span(self, video: str, time: float, per: Per) -> Span:
-        layout = self._snapshot.video(video).layout
-        start, end = layout.passage(time) if per == "shot" else (layout.start, layout.end)
-        return Span(video, start, end, time)
+    def _pool(self, found: list[list[tuple[str, float]]], per: Per, top: int) -> list[Span]:
+        """The spans that hold the channels' candidates, each once."""
+        by_rank = sorted(
+            (rank, *moment) for moments in found for rank, moment in enumerate(moments) if moment[0] in self._files
+        )
+        located: dict[Span, list[Span]] = {}
+        spans: dict[Span, None] = {}
+        for _, video, time in by_rank:
+            layout = self._snapshot.video(video).layout
+            shot = Span(video, *layout.shot(time))
+            if (
+                per == "shot"
+                and self._ranker.locates
+                and shot not in located
+                and sum(map(bool, located.values())) < _LOCATED_SHOTS
+            ):
+                located[shot] = self._ranker.locate(shot, max(top, 20))
+                self._located.update(located[shot])
+            bounds = layout.passage(time) if per == "shot" else (layout.start, layout.end)
+            spans |= dict.fromkeys(located.get(shot) or [Span(video, *bounds, time)])
+        return sorted(spans, key=lambda span: (span.video, span.start))
 
-    def _rank(self, spans: list[Span]) -> list[_Ranked]:
-        evidence = {name: matcher.score(spans) for name, matcher in self._matchers.items() if name not in self._proving}
-        scores = fuse(evidence, len(spans))
-        ranking = [
-            _Ranked(spans[i], scores[i], {name: item for name, items in evidence.items() if (item := items[i])})
-            for i in np.argsort(-scores, kind="stable")
-        ]
-        for name in sorted(self._proving & self._matchers.keys()):
-            proofs = self._matchers[name].score([replace(ranked.span, time=ranked.time) for ranked in ranking])
-            ranking = [
-                _Ranked(ranked.span, ranked.score + proof.score, {name: proof} | ranked.evidence) if proof else ranked
-                for ranked, proof in zip(ranking, proofs, strict=True)
-            ]
-        ranking = [ranked for ranked in ranking if not any(item.barred for item in ranked.evidence.values())]
-        return sorted(ranking, key=lambda ranked: -ranked.score)
+    def _rank(self, spans: list[Span]) -> list[Ranked]:
+        ranking = self._ranker.rank(spans)
+        if not self._feedback or not ranking:
+            return ranking
+        scores = np.array([ranked.score for ranked in ranking])
+        spread = scores.std() or 1
+        for weight, ranker in self._feedback:
+            likeness = {ranked.span: ranked.score for ranked in ranker.rank(spans)}
+            standard = standardise(np.array([likeness.get(ranked.span, np.nan) for ranked in ranking]))
+            # Being far from a bad example is no merit.
+            scores += spread * weight * (standard if weight > 0 else np.maximum(standard, 0))
+        return [replace(ranking[i], score=scores[i]) for i in np.argsort(-scores, kind="stable")]
 
-    def _sift(self, ranking: list[_Ranked], top: int) -> tuple[list[_Ranked], list[_Ranked]]:
+    def _sift(self, ranking: list[Ranked], top: int) -> tuple[list[Ranked], list[Ranked]]:
         """Fold whole duplicates into the best of them, and set apart repeats of a picture within one video."""
-        fresh: list[_Ranked] = []
-        repeats: list[_Ranked] = []
+        fresh: list[Ranked] = []
+        repeats: list[Ranked] = []
         shown: dict[str, list[Array]] = defaultdict(list)
         for ranked in ranking:
             video, look = ranked.span.video, ranked.look
@@ -113,28 +103,38 @@ class Search:
                 break
             if self._folds.absorbs(video, look, may_lead=len(fresh) < top):
                 continue
-            if look is not None and shown[video] and (np.array(shown[video]) @ look).max() > _SAME_PICTURE:
+            # Each time that a move is made, and each move of the camera, is news though the picture is the same.
+            news = look is None or ranked.span in self._located or self._ranker.names_a_move
+            if not news and shown[video] and (np.array(shown[video]) @ look).max() > _SAME_PICTURE:
                 repeats.append(ranked)
             elif len(fresh) < top:
                 fresh.append(ranked)
                 shown[video] += [] if look is None else [look]
         return fresh, repeats
 
-    def _hit(self, ranked: _Ranked, score: float) -> Hit:
-        span, evidence, time = ranked.span, ranked.evidence.values(), round(ranked.time, 6)
-        start, end = self._snapshot.video(span.video).layout.passage(time)
-        files = sorted((not file.is_present(), file.path) for file in self._files[span.video])
-        folded = [file.path for video in self._folds.behind(span.video) for file in self._files[video]]
+    def _range(self, ranked: Ranked, top: int) -> tuple[float, float]:
+        span, time, layout = ranked.span, ranked.time, self._snapshot.video(ranked.span.video).layout
+        if span in self._located:
+            return max(span.start, 0), span.end
+        places = self._ranker.locate(Span(span.video, *layout.shot(time)), top) if self._ranker.locates else []
+        return next(((max(p.start, 0), p.end) for p in places if p.start <= time < p.end), None) or layout.passage(time)
+
+    def _hit(self, ranked: Ranked, score: float, top: int) -> Hit:
+        video, evidence, weights = ranked.span.video, ranked.evidence, self._ranker.weights
+        files = sorted((not file.is_present(), file.path) for file in self._files[video])
+        folded = [file.path for other in self._folds.behind(video) for file in self._files[other]]
+        start, end = self._range(ranked, min(top, 3))
         return Hit(
             path=Path(files[0][1]),
             start=start,
             end=end,
-            time=time,
+            time=round(ranked.time, 6),
             score=round(float(score), 6),
-            channels={name: round(item.score, 6) for name, item in ranked.evidence.items()},
-            details={name: dict(item.details) for name, item in ranked.evidence.items() if item.details},
-            video=span.video,
-            weak=all(item.weak for item in evidence),
+            channels={name: round(item.score, 6) for name, item in evidence.items()},
+            video=video,
+            weak=all(item.weak for name, item in evidence.items() if weights.get(name, 1) >= 0.2),
             offline=files[0][0],
             duplicates=[Path(path) for path in [*(path for _, path in files[1:]), *folded]],
+            weights={name: round(weights[name], 3) for name in evidence if name in weights},
+            details={name: dict(item.details) for name, item in evidence.items() if item.details},
         )

@@ -39,6 +39,10 @@ class Layout:
             bounds.append(shot.end)
         return bounds
 
+    def shot(self, time: float) -> tuple[float, float]:
+        index = bisect_right(self.cuts, time)
+        return self.cuts[index - 1] if index else self.start, self.cuts[index] if index < len(self.cuts) else self.end
+
     def passage(self, time: float) -> tuple[float, float]:
         """The range of a hit at this time: its shot, or in a long shot the part that its key frames stand for."""
         bounds = self._passage_bounds

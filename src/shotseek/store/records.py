@@ -35,6 +35,8 @@ class FileRecord(NamedTuple):
     failure: str | None = None
     """Why there is no video. With neither, the file is sound, a picture or text."""
     offline: bool = False
+    depth: str = ""
+    """The stamp of the depth beside it, if a channel reads that."""
 
     @property
     def id(self) -> str:
@@ -70,6 +72,7 @@ FILE_SCHEMA = pa.schema(
         "video": pa.string(),
         "failure": pa.string(),
         "offline": pa.bool_(),
+        "depth": pa.string(),
     }
 )
 
@@ -91,6 +94,9 @@ class VideoRecord:
     layout: Layout
     builds: list[str]
     warning: str | None
+    depth: str | None = None
+    """The content id of the depth that its rows were made from."""
+    depth_warning: str | None = None
 
     def with_builds(self, builds: Iterable[str]) -> "VideoRecord":
         return replace(self, builds=sorted({*self.builds, *builds}))
@@ -116,6 +122,8 @@ VIDEO_SCHEMA = pa.schema(
         "key_frames": pa.list_(pa.float64()),
         "builds": pa.list_(pa.string()),
         "warning": pa.string(),
+        "depth": pa.string(),
+        "depth_warning": pa.string(),
     }
 )
 
@@ -141,4 +149,4 @@ def video_record(row: dict[str, Any]) -> VideoRecord:
     }
     info = VideoInfo(**{name: row[name] for name in VideoInfo.__dataclass_fields__})
     layout = Layout(0.0, info.seconds, row["cuts"], row["key_frames"])
-    return VideoRecord(row["video"], info, layout, row["builds"], row["warning"])
+    return VideoRecord(row["video"], info, layout, row["builds"], row["warning"], row["depth"], row["depth_warning"])

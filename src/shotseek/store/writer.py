@@ -85,6 +85,8 @@ class Writer:
         if not new:
             self._dropped[VIDEOS, "video"].add(record.video)
         for table, part in rows.items():
+            if not new and table in self.snapshot.builds_of[record.video]:
+                self._dropped[table, "video"].add(record.video)
             self._rows[table].append(part.add_column(0, "video", pa.repeat(record.video, len(part))))
 
     def put_file(self, record: FileRecord, *, new: bool) -> None:

@@ -8,7 +8,7 @@ import pyarrow as pa
 
 from shotseek.arrays import Array, unit
 from shotseek.channels import movement
-from shotseek.channels.columns import Scan, array_of, rows_in, vector_column
+from shotseek.channels.columns import Scan, array_of, mean_vectors, rows_in, vector_column
 from shotseek.channels.flow import Flow, FlowWindows
 from shotseek.channels.motion import bounded, camera
 from shotseek.channels.motion.key_rows import KeyRows
@@ -142,6 +142,13 @@ class _Matcher:
         held = rows_in(self._rows, spans, ["seconds", "camera", "amount", "vector"])
         return [self._judge(columns) if columns else None for columns in held]
 
+    def trust(self, spans: Sequence[Span]) -> float:
+        return 0.6
+
+    def likeness(self, spans: Sequence[Span]) -> Array:
+        pooled = unit(mean_vectors(self._rows, spans, movement.SUMMARY_SIZE) - self._centre)
+        return np.asarray(np.maximum(pooled @ pooled.T, pooled @ pooled[:, movement.SUMMARY_MIRRORED].T))
+
     def _judge(self, held: Mapping[str, Array]) -> Evidence:
         """By the run of windows, as long as the query, that matches best."""
         length = min(max(self._windows, 2 if self._named else 1), len(held["time"]))
@@ -201,11 +208,23 @@ class _PaperMatcher:
         return [*scan.best(whole, count), *scan.best(-bounded.distance(self._system, windows), count)]
 
     def score(self, spans: Sequence[Span]) -> list[Evidence | None]:
-        keys = {video: _key_rows(table) for video, table in self._rows.of([span.video for span in spans]).items()}
-        return [self._judge(keys[span.video], span) if span.video in keys else None for span in spans]
+        return [self._judge(keys) for keys in self._keys(spans)]
 
-    def _judge(self, keys: Array, span: Span) -> Evidence | None:
-        keys = keys[(keys[:, 0] >= span.start) & (keys[:, 0] < span.end)]
+    def trust(self, spans: Sequence[Span]) -> float:
+        return 0.6
+
+    def likeness(self, spans: Sequence[Span]) -> Array:
+        systems = np.array([self._system_of(keys) if len(keys) else 0 * self._system for keys in self._keys(spans)])
+        return np.array([-bounded.distance(system, systems) for system in systems])
+
+    def _keys(self, spans: Sequence[Span]) -> list[Array]:
+        stored = {video: _key_rows(table) for video, table in self._rows.of([span.video for span in spans]).items()}
+        held = (stored.get(span.video, np.zeros((0, _KEY_ROW))) for span in spans)
+        return [
+            keys[(keys[:, 0] >= span.start) & (keys[:, 0] < span.end)] for keys, span in zip(held, spans, strict=True)
+        ]
+
+    def _judge(self, keys: Array) -> Evidence | None:
         if not len(keys):
             return None
         distance = float(bounded.distance(self._system, self._system_of(keys)))

@@ -10,6 +10,7 @@ from shotseek.arrays import Array
 DIRECTIONS = 12
 RESIDUALS = 65_536
 BLOCK = _REACH = 16
+_ONES = np.ones(BLOCK, np.float32)
 NO_MOTION = (0.0, 0.0, 0.0, 0.0, 2.0)
 
 
@@ -75,15 +76,11 @@ def estimate(luma: Array, previous: Array) -> tuple[Array, Array]:
     # All shifts across lie side by side, so that each shift down is one subtraction.
     shifted = np.hstack([padded[:, dx : dx + width] for dx in range(span)])
     tiled = np.tile(luma[:height, :width], span)
-    lines = np.array(
-        [
-            cv2.absdiff(tiled, shifted[dy : dy + height]).reshape(rows, BLOCK, -1).sum(axis=1, dtype=np.uint16)
-            for dy in range(span)
-        ]
-    )
-    sums = cv2.resize(
-        lines.reshape(span * rows, -1).astype(np.float32), (span * columns, span * rows), interpolation=cv2.INTER_AREA
-    )
+    sums = np.empty((span, rows, span * columns), np.float32)
+    for dy, row in np.ndindex(span, rows):
+        top = row * BLOCK
+        lines = cv2.absdiff(tiled[top : top + BLOCK], shifted[top + dy : top + dy + BLOCK])
+        sums[dy, row] = cv2.reduce(lines, 0, cv2.REDUCE_SUM, dtype=cv2.CV_32F).reshape(-1, BLOCK) @ _ONES
     sums = sums.reshape(span, rows, span, columns).transpose(1, 3, 0, 2).reshape(rows * columns, -1)
     shifts = np.mgrid[-_REACH : _REACH + 1, -_REACH : _REACH + 1].reshape(2, -1)[::-1].T
     shortest_first = np.argsort((shifts**2).sum(axis=1), kind="stable")

@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 
 from shotseek.arrays import Array, Picture, unit
-from shotseek.channels.columns import array_of, rows_in, vector_column
+from shotseek.channels.columns import array_of, mean_vectors, rows_in, vector_column
 from shotseek.channels.protocol import Channel, Evidence, Query, Rows, Span
 from shotseek.channels.semantic import model, scoring
 from shotseek.channels.semantic.towers import GRID
@@ -86,6 +86,17 @@ class _Matcher:
             probes = [self._text, *(unit(scoring.TEXT_SCALE * self._text + probe) for probe in probes)]
         found = zip_longest(*(self._rows.nearest(probe, count) for probe in probes))
         return [moment for moment in chain.from_iterable(found) if moment]
+
+    def trust(self, spans: Sequence[Span]) -> float:
+        """Among spans that all look much the same, such as one camera's, looks tell only who and where, not what."""
+        pooled = unit(mean_vectors(self._rows, spans, len(self._centre)))
+        variety = pooled[pooled.any(axis=1)].var(axis=0, ddof=1).sum() if pooled.any(axis=1).sum() > 1 else 0
+        return float(2.7 * np.clip(variety / 0.28, 0.1, 1) ** 5)
+
+    def likeness(self, spans: Sequence[Span]) -> Array:
+        pooled = unit(mean_vectors(self._rows, spans, len(self._centre)))
+        centred = unit(pooled - self._centre)
+        return np.asarray(centred @ centred.T)
 
     def score(self, spans: Sequence[Span]) -> list[Evidence | None]:
         found = rows_in(self._rows, spans, ["vector"])

@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 
 from shotseek.arrays import Array, Picture, unit
-from shotseek.channels.columns import Scan, array_of, rows_in, vector_column
+from shotseek.channels.columns import Scan, array_of, mean_vectors, rows_in, vector_column
 from shotseek.channels.protocol import Channel, Evidence, Query, Rows, Setting, Span
 from shotseek.channels.statistics import clusters
 from shotseek.channels.statistics.features import canberra, describe
@@ -114,6 +114,16 @@ class _Matcher:
 
     def score(self, spans: Sequence[Span]) -> list[Evidence | None]:
         return [self._judge(held) if held else None for held in rows_in(self._rows, spans, ["features", "vector"])]
+
+    def trust(self, spans: Sequence[Span]) -> float:
+        return 0.05
+
+    def likeness(self, spans: Sequence[Span]) -> Array:
+        if self._paper:
+            features = mean_vectors(self._rows, spans, 42, "features")
+            return np.array([-canberra(one, features) for one in features])
+        vectors = unit(mean_vectors(self._rows, spans, _VECTOR.list_size))
+        return np.asarray(vectors @ vectors.T)
 
     def _judge(self, held: Mapping[str, Array]) -> Evidence:
         distances = np.array([canberra(query, held["features"]) for query in self._features])

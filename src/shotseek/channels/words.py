@@ -1,0 +1,149 @@
+"""Bags of words: a dictionary fitted by k-means on stored descriptors, and each row's histogram over it."""
+
+from collections.abc import Iterator, Mapping, Sequence
+
+import numpy as np
+import pyarrow as pa
+
+from shotseek.arrays import Array
+from shotseek.channels.columns import Scan
+from shotseek.channels.protocol import Evidence, Rows, Span
+
+_SAMPLES, _ROUNDS = 100_000, 100
+_CODEC = pa.Codec("zstd", 1)
+_LEVELS = 24
+_VIDEOS_AT_ONCE = 64
+
+
+def pack(values: Array, levels: int = _LEVELS) -> bytes:
+    """Rows of values from 0 to 1, in steps that are finer near 0."""
+    codes = np.rint(np.sqrt(values) * levels).astype(np.uint8)
+    return len(codes).to_bytes(4) + bytes(_CODEC.compress(codes.tobytes(), asbytes=True))
+
+
+def unpack(packed: bytes, size: int, levels: int = _LEVELS) -> Array:
+    codes = np.frombuffer(_CODEC.decompress(packed[4:], int.from_bytes(packed[:4]) * size), np.uint8)
+    return np.square(codes.reshape(-1, size) / np.float32(levels))
+
+
+def nearest_words(descriptors: Array, words: Array) -> tuple[Array, Array]:
+    """Each descriptor's word, and its squared distance less its own squared length."""
+    gaps = descriptors @ (-2 * words.T)
+    gaps += (words * words).sum(axis=1)
+    nearest = gaps.argmin(axis=1)
+    return nearest, gaps[np.arange(len(gaps)), nearest]
+
+
+def k_means(samples: Array, size: int) -> Array:
+    """From random samples, until the error falls by under 1e-4 of itself. Too few distinct samples give fewer words."""
+    from scipy.sparse import csr_array
+
+    distinct = sorted({sample.tobytes(): row for row, sample in enumerate(samples)}.values())
+    words = samples[np.random.default_rng(0).permutation(distinct)[:size]]
+    lengths, error = (samples * samples).sum(axis=1), np.inf
+    for _ in range(_ROUNDS):
+        nearest, gaps = nearest_words(samples, words)
+        gaps += lengths
+        before, error = error, float(gaps.sum(dtype=float))
+        if before - error <= 1e-4 * error:
+            break
+        members = csr_array(
+            (np.ones(len(samples), np.float32), (nearest, np.arange(len(samples)))), (len(words), len(samples))
+        )
+        counts = members.sum(axis=1)
+        words = members @ samples / np.maximum(counts, 1)[:, None]
+        words[counts == 0] = samples[np.argsort(-gaps, kind="stable")[: np.count_nonzero(counts == 0)]]
+    return np.asarray(words, np.float32)
+
+
+class Bag:
+    """The descriptors in a channel's `descriptors` column. Each `kind` of row has a dictionary of its own."""
+
+    def __init__(self, rows: Rows, length: int, words: int) -> None:
+        self._rows, self._length, self._words = rows, length, words
+
+    def _stored(self, videos: Sequence[str]) -> Iterator[tuple[str, int, int, Array]]:
+        """Each row's video, place in it, kind and descriptors."""
+        for first in range(0, len(videos), _VIDEOS_AT_ONCE):
+            for video, table in self._rows.of(videos[first : first + _VIDEOS_AT_ONCE]).items():
+                for place, row in enumerate(table.select(["kind", "descriptors"]).to_pylist()):
+                    yield video, place, row["kind"], unpack(row["descriptors"], self._length)
+
+    def fit(self) -> dict[str, Array]:
+        """The dictionaries last until the rows of some kind have doubled."""
+        scan, old = Scan(self._rows, ["kind", "count"]), self._rows.fit
+        counts = np.bincount(scan["kind"], scan["count"], 2)
+        if old.get("size") == self._words and (counts <= 2 * old["fitted"]).all():
+            fit = {name: old[name] for name in old if name.startswith("words") or name in ("size", "fitted")}
+            return fit | {"codes": self._codes(scan, old), **scan.layout()}
+        fit = {"size": np.array(self._words), "fitted": counts}
+        rng, samples = np.random.default_rng(0), ([], [])  # type: ignore[var-annotated]
+        for _, _, kind, descriptors in self._stored(scan.videos.tolist()):
+            samples[kind].append(descriptors[rng.random(len(descriptors)) < _SAMPLES / max(counts[kind], 1)])
+        for kind in np.flatnonzero(counts).tolist():
+            fit[f"words{kind}"] = k_means(np.concatenate(samples[kind])[:_SAMPLES], self._words)
+        return fit | {"codes": self._codes(scan, fit), **scan.layout()}
+
+    def _count(self, descriptors: Array, kind: int, fit: Mapping[str, Array]) -> Array:
+        words = fit.get(f"words{kind}")
+        nearest = nearest_words(descriptors, words)[0] if words is not None else np.zeros(0, int)
+        return np.bincount(nearest, minlength=self._words)
+
+    def _codes(self, scan: Scan, fit: Mapping[str, Array]) -> Array:
+        """Each row's count of each word."""
+        codes = np.zeros((len(scan["time"]), self._words), np.uint16)
+        if "codes" in fit:
+            codes = scan.carried(fit, fit["codes"], missing=0)
+        stale = np.add.reduceat(codes.sum(axis=1) != scan["count"], scan.firsts) if len(codes) else np.zeros(0)
+        firsts = dict(zip(scan.videos.tolist(), scan.firsts, strict=True))
+        for video, place, kind, descriptors in self._stored(scan.videos[stale > 0].tolist()):
+            codes[firsts[video] + place] = self._count(descriptors, kind, fit)
+        return codes
+
+    def matcher(self, own: pa.Table, details: Mapping[str, float | str]) -> "BagMatcher":
+        fit, scan = self._rows.fit, Scan(self._rows, ["kind", "count"])
+        kind = own["kind"][0].as_py()
+        descriptors = np.concatenate([unpack(packed, self._length) for packed in own["descriptors"].to_pylist()])
+        codes = self._rows.derived("codes", lambda: self._codes(scan, fit))
+        return BagMatcher(self._count(descriptors, kind, fit), scan, codes, scan["kind"] == kind, details)
+
+
+def _shares(counts: Array) -> Array:
+    return np.asarray(counts / np.maximum(counts.sum(axis=-1, keepdims=True), 1), np.float32)
+
+
+class BagMatcher:
+    """The score is minus the L1 distance between histograms that sum to 1."""
+
+    def __init__(
+        self, counts: Array, scan: Scan, codes: Array, comparable: Array, details: Mapping[str, float | str]
+    ) -> None:
+        self._query, self._scan, self._codes, self._comparable, self._details = (
+            _shares(counts),
+            scan,
+            codes,
+            comparable,
+            details,
+        )
+
+    def candidates(self, count: int) -> list[tuple[str, float]]:
+        return self._scan.best(-np.abs(_shares(self._codes) - self._query).sum(axis=1) - 3 * ~self._comparable, count)
+
+    def _histograms(self, spans: Sequence[Span]) -> Array:
+        inside = [self._scan.inside(span) for span in spans]
+        return _shares(np.array([self._codes[rows][self._comparable[rows]].sum(axis=0) for rows in inside]))
+
+    def score(self, spans: Sequence[Span]) -> list[Evidence | None]:
+        return [
+            Evidence(-float(np.abs(shares - self._query).sum()), span.time, details=self._details)
+            if shares.any()
+            else None
+            for span, shares in zip(spans, self._histograms(spans) if spans else (), strict=True)
+        ]
+
+    def trust(self, spans: Sequence[Span]) -> float:
+        return 1
+
+    def likeness(self, spans: Sequence[Span]) -> Array:
+        histograms = self._histograms(spans)
+        return np.array([-np.abs(histograms - one).sum(axis=1) for one in histograms])

@@ -1,0 +1,116 @@
+"""Check the arguments of the `Library`'s methods, and bring them to the forms that the layers below take."""
+
+import math
+import os
+import unicodedata
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import get_args
+
+import numpy as np
+
+from shotseek import limits
+from shotseek.arrays import Array
+from shotseek.channels import registry
+from shotseek.channels.protocol import Camera
+from shotseek.errors import BadFileError, UsageError
+from shotseek.media.probe import checked_range, probe
+from shotseek.notation import parse_time
+from shotseek.paths import resolve
+from shotseek.search.request import Example
+
+File = str | os.PathLike[str]
+Feedback = File | tuple[File, str | float]
+
+_MOMENT_SECONDS = 1.0
+"""An example at a time is the video from this long before it to this long after."""
+
+
+def many(items: str | Sequence[str]) -> list[str]:
+    return [items] if isinstance(items, str) else list(items)
+
+
+def paths(given: File | Iterable[File]) -> list[Path]:
+    listed = [given] if isinstance(given, str | os.PathLike) else list(given)
+    if "" in listed:
+        raise UsageError("a path is empty")
+    return [resolve(path) for path in listed]
+
+
+def count(name: str, value: int, most: int) -> int:
+    if not isinstance(value, int | np.integer) or not 1 <= value <= most:
+        raise UsageError(f"{name} must be a whole number from 1 to {most:,}, not {value!r}")
+    return value
+
+
+def choice(name: str, value: str, choices: Sequence[str]) -> None:
+    if value not in choices:
+        raise UsageError(f"{name} must be {' or '.join(choices)}, not {value!r}")
+
+
+def _checked_text(text: str | None) -> str | None:
+    if text and len(text) > limits.QUERY_CHARACTERS:
+        raise UsageError(f"the query has {len(text):,} characters, and the limit is {limits.QUERY_CHARACTERS:,}")
+    if any("\ud800" <= character <= "\udfff" for character in text or ""):
+        raise UsageError("the query is not UTF-8 text")
+    return " ".join(unicodedata.normalize("NFC", text or "").split()) or None
+
+
+def _picture(image: File | Array) -> Array:
+    from shotseek.media import stills
+
+    return (
+        stills.read_still(resolve(image))
+        if isinstance(image, str | os.PathLike)
+        else stills.from_array(np.asarray(image))
+    )
+
+
+def example(
+    text: str | None,
+    image: File | Array | None,
+    clip: File | None,
+    start: str | float | None,
+    end: str | float | None,
+    depth: File | None,
+    camera: Camera | None,
+) -> Example:
+    if clip is None and (start, end) != (None, None):
+        raise UsageError("a start and an end choose a range of a clip, but no clip was given")
+    if camera is not None:
+        choice("camera", camera, get_args(Camera))
+    clip_path, depth_path = (None if file is None else paths(file)[0] for file in (clip, depth))
+    return Example(
+        _checked_text(text), None if image is None else _picture(image), clip_path, start, end, depth_path, camera
+    )
+
+
+def feedback(given: Feedback | list[Feedback] | None) -> list[Example]:
+    examples = []
+    for entry in given if isinstance(given, list) else [given] if given else []:
+        if isinstance(entry, tuple):
+            path, time = resolve(entry[0]), parse_time(entry[1])
+            info = probe(path).info
+            checked_range(path, info, time, None)
+            end = time + _MOMENT_SECONDS
+            examples.append(
+                Example(clip=path, start=max(0, time - _MOMENT_SECONDS), end=end if end < info.seconds else None)
+            )
+        else:
+            examples.append(Example(clip=resolve(entry)))
+            with suppress(BadFileError):
+                examples[-1] = Example(image=_picture(entry))
+    return examples
+
+
+def weights(given: Mapping[str, float | str] | None) -> dict[str, float]:
+    checked = {}
+    for name, value in (given or {}).items():
+        weight = math.nan
+        with suppress(ValueError):
+            weight = float(value)
+        if not 0 <= weight < math.inf:
+            raise UsageError(f"the weight of {name} must be a number, 0 or more, not {value!r}")
+        checked[registry.create(name.strip().lower()).name] = weight
+    return checked

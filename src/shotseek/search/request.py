@@ -1,0 +1,105 @@
+"""Turn what a user asked for into queries on built channels, and run them."""
+
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from shotseek.arrays import Picture
+from shotseek.channels import registry
+from shotseek.channels.protocol import Camera, Channel, Method, Query, Setting
+from shotseek.errors import LibraryError, UsageError
+from shotseek.results import Hit
+from shotseek.search.clips import query_clip, query_depth
+from shotseek.search.engine import Per, Search
+from shotseek.search.ranking import Blend, Ranker
+from shotseek.search.scope import Filters, files_in_scope
+from shotseek.store.snapshot import Snapshot
+
+_LIKE_WEIGHT, _UNLIKE_WEIGHT = 1.0, -1.0
+
+
+@dataclass(frozen=True)
+class Example:
+    """The parts of one query."""
+
+    text: str | None = None
+    image: Picture | None = None
+    clip: Path | None = None
+    start: str | float | None = None
+    end: str | float | None = None
+    depth: Path | None = None
+    camera: Camera | None = None
+
+    @property
+    def parts(self) -> set[str]:
+        return {name for name in ("text", "image", "clip", "depth", "camera") if getattr(self, name) is not None}
+
+
+@dataclass(frozen=True)
+class Request:
+    asked: Example
+    likes: Sequence[Example]
+    unlikes: Sequence[Example]
+    channels: Sequence[str]
+    settings: Mapping[str, Mapping[str, Setting]]
+    method: Method
+    blend: Blend
+    filters: Filters
+    top: int
+    per: Per
+
+    def run(self, snapshot: Snapshot) -> list[Hit]:
+        files = files_in_scope(snapshot, self.filters)
+        scope = None if len(files) == len(snapshot.video_rows) else files.keys()
+
+        def ranker(example: Example, names: Sequence[str], *, proof: bool = True) -> Ranker:
+            channels = [c for c in _answering(snapshot, names, example.parts, self.settings) if proof or not c.proves]
+            clip = None
+            if example.clip:
+                taking = [channel for channel in channels if "clip" in channel.parts]
+                clip = query_clip(snapshot, example.clip, example.start, example.end, taking, example.depth)
+            elif example.depth:
+                clip = query_depth(example.depth, [channel for channel in channels if "depth" in channel.parts])
+            query = Query(example.text, example.image, clip, example.camera, self.method)
+            return Ranker(snapshot, query, channels, scope, self.blend)
+
+        asked, *likes = [self.asked, *self.likes] if self.asked.parts else self.likes
+        main = ranker(asked, self.channels)
+        feedback = [
+            (weight / len(examples) ** 0.5, ranker(example, self.channels if example.clip else (), proof=False))
+            for weight, examples in ((_LIKE_WEIGHT, likes), (_UNLIKE_WEIGHT, self.unlikes))
+            for example in examples
+        ]
+        return Search(snapshot, files, main, feedback).hits(self.top, self.per) if files else []
+
+
+def built_channel(snapshot: Snapshot, name: str, settings: Mapping[str, Setting]) -> Channel:
+    channel = registry.create(name, {**snapshot.head.channels.get(name, {}), **settings})
+    if channel.build not in snapshot.head.tables:
+        changed = "".join(f" --set {name}.{key}={settings[key]}" for key in settings.keys() & channel.build_defaults)
+        raise LibraryError(f"the {name} channel is not built: run shotseek index FOLDER --channels {name}{changed}")
+    return channel
+
+
+def _answering(
+    snapshot: Snapshot,
+    named: Sequence[str],
+    parts: set[str],
+    settings: Mapping[str, Mapping[str, Setting]],
+) -> list[Channel]:
+    """The channels asked for, or else all that are built, as far as they take the query's parts."""
+    channels = []
+    for name in settings.keys() - set(named) if named else ():
+        raise UsageError(f"a setting of the {name} channel was given, but that channel is not among those chosen")
+    for name in named or dict.fromkeys([*filter(registry.is_available, snapshot.head.channels), *settings]):
+        if registry.create(name).parts & parts:
+            with suppress(*(() if named or name in settings else (LibraryError,))):
+                channels.append(built_channel(snapshot, name, settings.get(name, {})))
+    for part in sorted(parts):
+        if not any(part in channel.parts for channel in channels):
+            able = [name for name in registry.available() if part in registry.create(name).parts]
+            if not named:
+                built_channel(snapshot, able[0], {})
+            raise UsageError(f"{', '.join(named)} cannot search by {part}; these can: {', '.join(able)}")
+    return channels
