@@ -118,7 +118,7 @@ class SequenceMatcher:
     ) -> None:
         self._sequences, self._rows, self._details = sequences, rows, details
         self._kind = own["kind"][0].as_py()
-        self._trust = trusts[self._kind]
+        self._trust: float = trusts[self._kind]
         self._centre = rows.fit["centres"][self._kind] if rows.fit else np.zeros(sequences.size, np.float32)
         query = sequences.moments(own, self._centre)
         self.moves = len(query.times) > 0 and query.amounts.max() > LEAST_AMOUNT

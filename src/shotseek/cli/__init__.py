@@ -2,6 +2,7 @@
 
 import os
 import sys
+from contextlib import suppress
 
 import typer
 
@@ -39,10 +40,16 @@ def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     show_log()
+    status = 0
     try:
         app(prog_name="shotseek")
+    except SystemExit as ending:
+        status = int(ending.code or 0)
     except ShotseekError as error:
         if os.environ.get("SHOTSEEK_DEBUG"):
             raise
         complain(f"error: {error}")
-        sys.exit(2 if isinstance(error, UsageError) else 1)
+        status = 2 if isinstance(error, UsageError) else 1
+    with suppress(OSError):
+        sys.stdout.flush()
+    os._exit(status)  # Taking the native libraries down in order would add a tenth of a second.

@@ -8,7 +8,9 @@ from shotseek.channels.fingerprint.channel import Fingerprint, stored_trace
 from shotseek.search.matching import Footage, are_duplicates
 from shotseek.store.snapshot import Snapshot, StoredRows
 
-_SAME_LOOK, _SAME_SECONDS = 0.9, 0.5
+_SAME_LOOK, _VERY_SAME_LOOK, _SAME_SECONDS = 0.9, 0.975, 0.5
+_MISTAKES = 4
+"""After this many look-alikes that were no copies, as among one camera's files, only closer ones are compared."""
 _COMPARED = 2
 """The most results that each is compared with."""
 
@@ -22,6 +24,7 @@ def stored_footage(snapshot: Snapshot, video: str) -> Footage:
 class Folds:
     def __init__(self, snapshot: Snapshot) -> None:
         self._snapshot = snapshot
+        self._mistakes = 0
         self._leader: dict[str, str] = {}
         self._leaders: dict[int, list[tuple[str, Array]]] = defaultdict(list)
         """By their length in whole seconds, with the look of each one's best hit."""
@@ -34,7 +37,10 @@ class Folds:
             alike = sorted(
                 (-float(look @ other), v) for v, other in near if abs(self._seconds(v) - seconds) <= _SAME_SECONDS
             )
-            rivals = (other for likeness, other in alike[:_COMPARED] if -likeness > _SAME_LOOK)
+            least = (
+                _SAME_LOOK if self._mistakes < _MISTAKES else _VERY_SAME_LOOK if self._mistakes < 3 * _MISTAKES else 2
+            )
+            rivals = (other for likeness, other in alike[:_COMPARED] if -likeness > least)
             if leader := next((other for other in rivals if self._are_duplicates(video, other)), None):
                 self._leader[video] = leader
             elif may_lead:
@@ -51,4 +57,6 @@ class Folds:
     def _are_duplicates(self, *videos: str) -> bool:
         pair = sorted(videos)
         footage = (stored_footage(self._snapshot, video) for video in pair)
-        return self._snapshot.derived(("duplicates", *pair), lambda: are_duplicates(*footage))
+        found = self._snapshot.derived(("duplicates", *pair), lambda: are_duplicates(*footage))
+        self._mistakes += not found
+        return found

@@ -42,12 +42,12 @@ def standard_graph(likeness: Array) -> Array:
 def weigh(scores: Mapping[str, Array], graphs: Mapping[str, Array], trust: Mapping[str, float]) -> dict[str, float]:
     """A channel counts the more, the more its best spans are like each other, and the more the others like them too."""
     standard = {name: standardise(values) for name, values in scores.items()}
-    weights = {}
+    weights: dict[str, float] = {}
     for name, own in standard.items():
         best = np.argsort(-own, kind="stable")[:_NEIGHBOURHOOD]
         coherence = graphs[name][np.ix_(best, best)].sum() / (len(best) * (len(best) - 1))
         support = np.mean([values[best].mean() for other, values in standard.items() if other != name])
-        weights[name] = trust[name] * float(np.exp(coherence + _SUPPORT * support)) * own.any()
+        weights[name] = trust[name] * float(np.exp(coherence + _SUPPORT * support)) * bool(own.any())
     return weights
 
 

@@ -16,7 +16,7 @@ from shotseek.search.ranking import Blend, Ranker
 from shotseek.search.scope import Filters, files_in_scope
 from shotseek.store.snapshot import Snapshot
 
-_LIKE_WEIGHT, _UNLIKE_WEIGHT = 1.0, -1.0
+_LIKE_WEIGHT, _UNLIKE_WEIGHT = 1.5, -1.5
 
 
 @dataclass(frozen=True)
