@@ -92,7 +92,7 @@ def practice(tmp_path_factory):
             record(folder / move / f"{take}.mp4", move, depth, place=15 * take, ground=ground)
     library = Library(folder / ".library")
     report = library.index(folder, channels="all")
-    assert (report.indexed + report.recognised, report.warnings) == (12, [])
+    assert (report.indexed, report.warnings) == (12, [])
     return library
 
 
@@ -122,6 +122,12 @@ def test_depth_tells_apart_what_colour_cannot(move, depth_only, folder):
     for parts in ({"clip": query}, {"clip": query, "depth": folder / "apart.depth"}, {"depth": folder / "apart.depth"}):
         hits = depth_only.search(**parts, channels="depth")
         assert (hits[0].path.stem, hits[0].details) == (move, {"depth": {"from": "depth"}})
+
+
+def test_the_same_colour_with_other_depth_is_another_video(practice, folder):
+    for move in ("push", "pull"):
+        hit = practice.search(clip=record(folder / f"{move}.mp4", move, place=8, ground="cat"), channels="depth")[0]
+        assert (hit.path.parent.name, hit.duplicates) == (move, [])
 
 
 def test_a_video_without_depth_is_not_held_back_nor_compared_with_depth(depth_only, folder):

@@ -155,9 +155,14 @@ def test_segments_give_each_frame_once(name, tmp_path):
     assert times == [frame.time for frame in frames_of(path)]
 
 
-@pytest.mark.parametrize("preset", ["veryfast", "medium"])
-def test_leaving_out_frames_does_not_harm_the_others(preset, tmp_path):
-    path = write(tmp_path / "a.mp4", decode(sample_clip("bikes"), 1600, 900)[30:70], options={"preset": preset})
+@pytest.mark.parametrize(
+    ("codec", "preset"),
+    [("libx264", "veryfast"), ("libx264", "medium"), ("libx265", "ultrafast"), ("libx265", "veryfast")],
+)
+def test_leaving_out_frames_does_not_harm_the_others(codec, preset, tmp_path):
+    path = write(
+        tmp_path / "a.mp4", decode(sample_clip("bikes"), 1600, 900)[30:70], 25, codec, options={"preset": preset}
+    )
     truth = decode(path, 64, 64)
     assert max(error(frame.glance, truth[round(frame.time * 25)]) for frame in frames_of(path)) < 4
 

@@ -216,3 +216,13 @@ def test_packed_pictures_come_back_within_half_a_step(seed, count, spread):
     pictures = 255 - np.random.default_rng(seed).integers(0, spread + 1, (count, 32, 32)).astype(np.uint8)
     packed = pack(pictures)
     assert np.abs(unpack(packed).astype(int) - pictures).max() <= packed[0] / 2 <= 7
+
+
+def test_two_files_that_were_skimmed_at_other_instants(library, folder):
+    frames = decode(sample_clip("bigbuckbunny"))
+    for name, first in {"long": 0, "trimmed": 12}.items():
+        write(folder / f"{name}.mp4", frames[first:], options={"g": "25", "sc_threshold": "0"})
+    library.index(folder)
+    assert len(library.rows(folder / "long.mp4", "fingerprint")["offsets"][2]) == 1
+    (copy,) = library.copies()
+    assert (copy.a.start, copy.a.end, copy.b.start, copy.b.end) == pytest.approx((0, 4.8, 0.48, 5.28), abs=0.15)

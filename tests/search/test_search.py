@@ -49,6 +49,11 @@ def test_a_range_of_a_clip_is_the_query(indexed, folder):
     assert (hit.path.name, hit.start) == ("programme.mkv", 4)
 
 
+def test_a_range_between_two_frames_is_the_frame_on_screen(indexed, folder):
+    clip = write(folder / "slides.mkv", [photo("rocket"), photo("cat"), photo("coffee")], times=[0, 1, 9])
+    assert names(indexed.search(clip=clip, start=5, end=5.5, top=1)) == ["cat.mp4"]
+
+
 def test_text_and_an_image_both_count(indexed):
     both = np.hstack([photo("cat"), photo("coffee")])
     assert names(indexed.search("an animal", image=both, top=1)) == ["cat.mp4"]

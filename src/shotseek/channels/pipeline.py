@@ -37,7 +37,8 @@ def describe(
     rows: dict[str, pa.Table] = {}
     layout, damaged = known, False
     if layout is None:
-        reading = Reading(path, stretch)
+        # A range that a user asks about is short, and must not be skimmed over.
+        reading = Reading(path, stretch, Needs() if stretch.snap else Needs(exact=True, every_frame=False))
         notes = _Notes()
         frames = mark_key_frames(frame for frame in mark_boundaries(reading) if reading.owns(frame.time))
         rows = _feed(reading, notes.take(frames), scheduled) | {THUMBNAILS: notes.thumbnails()}

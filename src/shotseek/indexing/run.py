@@ -55,6 +55,7 @@ class Run:
         self._unopened: deque[FileRecord] = deque()
         self._segments: deque[Describe] = deque()
         self._jobs: dict[str, _Job] = {}
+        self._depth_of: dict[str, str | None] = {}
         self._finished: set[str] = set()
         self._links: dict[str, list[FileRecord]] = {}
         self._files_done = self._files_total = 0
@@ -135,7 +136,7 @@ class Run:
             if isinstance(outcome, FileError):
                 self._fail([task.file], outcome)
             else:
-                self._open(outcome)
+                self._open(self._told_apart(outcome) if self._depths else outcome)
             return
         video = task.file.video or ""
         if (job := self._jobs.get(video)) is None:
@@ -152,6 +153,20 @@ class Run:
             if len(job.probe.segments) > 1:
                 self._pending.save(video, _segment_key(task), outcome)
             self._add_part(video, task, outcome)
+
+    def _told_apart(self, identity: Identity) -> Identity:
+        """The same colour as another file's, but with other depth, is another video."""
+        file, video = identity.file, identity.file.video or ""
+        if video not in self._depth_of:
+            shared = any(
+                other.path != file.path and other.is_present() for other in self._before.files_of.get(video, ())
+            )
+            self._depth_of[video] = self._before.video(video).depth if shared else identity.depth_id
+        if identity.depth_id in (None, self._depth_of[video]):
+            return identity
+        return replace(
+            identity, file=file._replace(video=xxhash.xxh3_128_hexdigest(f"{video}{identity.depth_id}".encode()))
+        )
 
     def _open(self, identity: Identity) -> None:
         file, video = identity.file, identity.file.video or ""

@@ -37,11 +37,14 @@ class Decoder:
         if self._vectors:
             self._codec.options["flags2"] = "+export_mvs"
         self._references: References | None = None
-        if not exact and self._codec.width * self._codec.height >= _LARGE_PIXELS:
-            if self._codec.name in ("h264", "hevc"):
-                self._codec.options["skip_loop_filter"] = "all"
-            if self._codec.name == "h264" and timeline.container.format.name.startswith(("mov", "matroska")):
-                self._references = References(timeline.first_packet())
+        name, large = self._codec.name, self._codec.width * self._codec.height >= _LARGE_PIXELS
+        if not exact and large and name in ("h264", "hevc"):
+            self._codec.options["skip_loop_filter"] = "all"
+            if timeline.container.format.name.startswith(("mov", "matroska")):
+                self._references = References(name, self._codec.extradata or b"", timeline.first_packet())
+                if self._references.single and name == "hevc":
+                    # Its frames list the B-frames as references, though they never use them.
+                    self._codec.options["flags"] = "+output_corrupt"
 
     def frames(self, packets: Iterable[Timed]) -> Generator[Frame, None, None]:
         """Decode a run of packets that starts at a key packet. One run must end before the next begins."""

@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from fractions import Fraction
-from itertools import islice, pairwise
+from itertools import chain, islice, pairwise
 from pathlib import Path
 
 import av
@@ -35,8 +35,10 @@ class Probe:
 def probe(path: Path) -> Probe:
     with open_video(path) as (container, track):
         timeline = Timeline(container, track)
-        frames = Decoder(timeline, SIDE, exact=True).frames(timeline.packets())
-        opening = list(islice(frames, 2 if container.format.name == "gif" else 1))
+        decoder, packets = Decoder(timeline, SIDE, exact=False), timeline.packets()
+        # Mostly the first packet alone gives a picture.
+        first = list(islice(packets, 2 if container.format.name == "gif" else 1))
+        opening = list(decoder.frames(first)) or list(islice(decoder.frames(chain(first, packets)), 1))
         if not opening:
             raise BadFileError(path, "none of its frames can be decoded")
         if container.format.name == "gif" and len(opening) == 1:

@@ -11,24 +11,30 @@ from shotseek.channels.pipeline import Description, combine, describe
 from shotseek.channels.protocol import Channel, Clip
 from shotseek.errors import BadFileError, UsageError
 from shotseek.media.depth import DepthFinder, check_depth, depth_alone, depth_stamp
-from shotseek.media.probe import checked_range, probe
+from shotseek.media.probe import Probe, checked_range, probe
 from shotseek.media.reading import Needs, Reading, Stretch
-from shotseek.notation import clock
 from shotseek.shots import zncc
 from shotseek.shots.layout import Layout
 from shotseek.store.snapshot import Snapshot
 
 Selector = Literal["novelty", "zncc"]
 
+_SHORT_SECONDS = 30
+"""A shorter file is looked at throughout, never skimmed."""
+
 log = logging.getLogger(__name__)
 
 
 def describe_file(path: Path, channels: Sequence[Channel]) -> Description:
-    return combine(path, [describe(path, segment, channels) for segment in probe(path).segments])
+    return combine(path, [describe(path, segment, channels) for segment in _stretches(probe(path), Stretch())])
+
+
+def _stretches(probed: Probe, stretch: Stretch) -> list[Stretch]:
+    return probed.segments if stretch == Stretch() and probed.info.seconds > _SHORT_SECONDS else [stretch]
 
 
 def find_shots(path: Path, selector: Selector, k: zncc.Count) -> Layout:
-    layout = describe_file(path, []).layout
+    layout = combine(path, [describe(path, segment, []) for segment in probe(path).segments]).layout
     if selector == "novelty":
         return layout
     frames = Reading(path, Stretch(), Needs(rate=1000, exact=True, every_frame=False))
@@ -73,11 +79,12 @@ def query_clip(
                 raise
             log.warning("The clip's depth is not used: %s", error)
             depth = None
-    parts = [
-        describe(path, part, channels, depth=depth) for part in (probed.segments if stretch == Stretch() else [stretch])
-    ]
+    parts = [describe(path, part, channels, depth=depth) for part in _stretches(probed, stretch)]
     if not any(part.layout.key_frames for part in parts):
-        raise UsageError(f"{path}: no frame begins in the range from {clock(stretch.start)}: make the range longer")
+        # No frame begins inside the range, so the one on screen began earlier.
+        times = [frame.time for frame in Reading(path, stretch, Needs(exact=True, every_frame=False))]
+        stretch = Stretch(max((time for time in times if time <= stretch.start), default=0), stretch.end)
+        parts = [describe(path, stretch, channels, depth=depth)]
     found = combine(path, parts)
     return Clip(stretch.start, found.layout.end, {channel.name: found.rows[channel.build] for channel in channels})
 

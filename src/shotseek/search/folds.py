@@ -56,6 +56,8 @@ class Folds:
 
     def _are_duplicates(self, *videos: str) -> bool:
         pair = sorted(videos)
+        if len({self._snapshot.video(video).depth for video in pair} - {None}) > 1:
+            return False
         footage = (stored_footage(self._snapshot, video) for video in pair)
         found = self._snapshot.derived(("duplicates", *pair), lambda: are_duplicates(*footage))
         self._mistakes += not found

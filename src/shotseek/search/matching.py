@@ -2,6 +2,7 @@
 
 from bisect import bisect
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -24,6 +25,7 @@ from shotseek.channels.fingerprint.trace import Trace
 _LEAST_SECONDS = 1.0
 _EDGE_SECONDS = 0.5
 _SPOT_SECONDS = 10
+_SKIMMED_RATE = 2.7
 _LOOK_SECONDS, _MOST_LOOKS = 10, 6
 
 
@@ -38,6 +40,10 @@ class Footage:
     @property
     def seconds(self) -> float:
         return self.trace.end
+
+    @cached_property
+    def decoded(self) -> Trace | None:
+        return Trace.decoded(self.path, self.seconds) if self.path else None
 
     def is_covered(self, start: float, end: float) -> bool:
         slack = min(_EDGE_SECONDS, 0.15 * self.seconds)
@@ -92,6 +98,17 @@ def match(
 ) -> list[Match]:
     """The copies on the alignment that runs near these two moments, unless that one is among those `tried`."""
     alignment = align(a.trace, b.trace, time_a, time_b, reach)
+    # Two skimmed videos can be aligned as they are only if both were sampled at the same instants.
+    # A spot check, for which a search is waiting, makes do.
+    skimmed = max(sample_rate(a.trace, time_a), sample_rate(b.trace, time_b)) < _SKIMMED_RATE
+    if (
+        skimmed
+        and reach == np.inf
+        and b.decoded
+        and alignment
+        and not all(p.kind == MOVING and p.score > 0.95 for p in alignment.pieces)
+    ):
+        alignment = align(a.trace, b.decoded, time_a, time_b, reach)
     if alignment is None:
         return []
     if tried is not None:

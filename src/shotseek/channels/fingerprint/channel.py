@@ -41,7 +41,7 @@ class Fingerprint(Channel):
 
 
 def stored_trace(rows: Rows, video: str) -> Trace:
-    return Trace(partial(rows.between, video), 0, rows.seconds(video))
+    return Trace.stored(partial(rows.between, video), 0, rows.seconds(video))
 
 
 def clip_trace(clip: Clip) -> Trace:

@@ -2,15 +2,18 @@
 
 import math
 from collections.abc import Callable
+from contextlib import suppress
 from functools import lru_cache
+from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
 
 from shotseek.arrays import Array
-from shotseek.channels.fingerprint.signature import SIDE
+from shotseek.channels.fingerprint.signature import SIDE, tiny
+from shotseek.errors import FileError
+from shotseek.media.reading import Needs, Reading, Stretch
 
-_BLOCK_SECONDS = 30
 _CODEC = pa.Codec("zstd", 1)
 
 
@@ -35,11 +38,30 @@ def unpack(packed: bytes) -> Array:
     return np.asarray(np.minimum(changes.cumsum(axis=0, dtype=np.uint8) * np.uint16(step), 255), np.uint8)
 
 
+Block = tuple[Array, Array]
+"""Times and pictures."""
+
+
+def _unpacked(rows: pa.Table | None) -> Block:
+    if rows is None or not len(rows):
+        return np.zeros(0), np.zeros((0, SIDE, SIDE), np.uint8)
+    times = [
+        time + np.array(offsets)
+        for time, offsets in zip(rows["time"].to_pylist(), rows["offsets"].to_pylist(), strict=True)
+    ]
+    return np.concatenate(times), np.concatenate([unpack(packed) for packed in rows["pictures"].to_pylist()])
+
+
 class Trace:
-    def __init__(self, rows_between: Callable[[float, float], pa.Table | None], start: float, end: float) -> None:
-        self.start, self.end = start, end
-        self._rows_between = rows_between
-        self._block = lru_cache(maxsize=8)(self._unpack_block)
+    def __init__(
+        self, read: Callable[[float, float], Block], start: float, end: float, block_seconds: float = 30
+    ) -> None:
+        self.start, self.end, self._block_seconds = start, end, block_seconds
+        self._block = lru_cache(maxsize=8)(lambda number: read(number * block_seconds, (number + 1) * block_seconds))
+
+    @classmethod
+    def stored(cls, rows_between: Callable[[float, float], pa.Table | None], start: float, end: float) -> "Trace":
+        return cls(lambda since, until: _unpacked(rows_between(since, until)), start, end)
 
     @classmethod
     def of(cls, rows: pa.Table, start: float, end: float) -> "Trace":
@@ -49,23 +71,23 @@ class Trace:
             first, last = times.searchsorted([since, until])
             return rows.slice(first, last - first)
 
-        return cls(between, start, end)
+        return cls.stored(between, start, end)
 
-    def _unpack_block(self, number: int) -> tuple[Array, Array]:
-        rows = self._rows_between(number * _BLOCK_SECONDS, (number + 1) * _BLOCK_SECONDS)
-        if rows is None or not len(rows):
-            return np.zeros(0), np.zeros((0, SIDE, SIDE), np.uint8)
-        times = np.concatenate(
-            [
-                time + np.array(offsets)
-                for time, offsets in zip(rows["time"].to_pylist(), rows["offsets"].to_pylist(), strict=True)
-            ]
-        )
-        return times, np.concatenate([unpack(packed) for packed in rows["pictures"].to_pylist()])
+    @classmethod
+    def decoded(cls, path: Path, seconds: float) -> "Trace":
+        """From the file itself, with nothing skimmed."""
+
+        def read(since: float, until: float) -> Block:
+            reading, held = Reading(path, Stretch(since, until), Needs(exact=True, every_frame=False), context=0), []
+            with suppress(FileError):
+                held = [(frame.time, tiny(frame.glance)) for frame in reading if reading.owns(frame.time)]
+            return (np.array([time for time, _ in held]), np.array([p for _, p in held])) if held else _unpacked(None)
+
+        return cls(read, 0, seconds, block_seconds=6)
 
     def between(self, start: float, end: float) -> tuple[Array, Array]:
         """The times and pictures from `start` up to `end`."""
-        first, last = (math.floor(min(max(time, self.start), self.end) / _BLOCK_SECONDS) for time in (start, end))
+        first, last = (math.floor(min(max(time, self.start), self.end) / self._block_seconds) for time in (start, end))
         times, pictures = [], []
         for block_times, block_pictures in map(self._block, range(first, max(first, last) + 1)):
             inside = slice(*block_times.searchsorted([start, end]))
