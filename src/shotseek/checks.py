@@ -16,6 +16,7 @@ from shotseek.channels import registry
 from shotseek.channels.protocol import Camera
 from shotseek.errors import BadFileError, UsageError
 from shotseek.media.probe import checked_range, probe
+from shotseek.media.sketches import parse_sketch, read_sketch
 from shotseek.notation import parse_time
 from shotseek.paths import resolve
 from shotseek.search.request import Example
@@ -75,14 +76,25 @@ def example(
     end: str | float | None,
     depth: File | None,
     camera: Camera | None,
+    sketch: File | Mapping[str, object] | None,
 ) -> Example:
     if clip is None and (start, end) != (None, None):
         raise UsageError("a start and an end choose a range of a clip, but no clip was given")
     if camera is not None:
         choice("camera", camera, get_args(Camera))
+    drawn = None
+    if sketch is not None:
+        drawn = read_sketch(resolve(sketch)) if isinstance(sketch, str | os.PathLike) else parse_sketch(sketch)
     clip_path, depth_path = (None if file is None else paths(file)[0] for file in (clip, depth))
     return Example(
-        _checked_text(text), None if image is None else _picture(image), clip_path, start, end, depth_path, camera
+        _checked_text(text),
+        None if image is None else _picture(image),
+        clip_path,
+        start,
+        end,
+        depth_path,
+        camera,
+        drawn,
     )
 
 

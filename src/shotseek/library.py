@@ -114,6 +114,7 @@ class Library:
         clip: File | None = None,
         start: str | float | None = None,
         end: str | float | None = None,
+        sketch: File | Mapping[str, object] | None = None,
         depth: File | None = None,
         camera: Camera | None = None,
         like: Feedback | list[Feedback] | None = None,
@@ -140,7 +141,7 @@ class Library:
         The filters apply before ranking: `within` a folder, `among` some files, a `path` pattern, and recorded on or
         `after` one date and `before` another.
         """
-        asked = checks.example(text, image, clip, start, end, depth, camera)
+        asked = checks.example(text, image, clip, start, end, depth, camera, sketch)
         likes, unlikes = checks.feedback(like), checks.feedback(unlike)
         if not asked.parts and not likes:
             raise UsageError("the query is empty: give some words, an image or a clip")

@@ -13,8 +13,9 @@ from shotseek.arrays import Array, Picture
 from shotseek.errors import UsageError
 from shotseek.media.frame import Frame
 from shotseek.media.reading import Needs as Needs
+from shotseek.media.sketches import Sketch
 
-Part = Literal["text", "image", "clip", "camera", "depth"]
+Part = Literal["text", "image", "clip", "camera", "depth", "sketch"]
 Camera = Literal["pan-left", "pan-right", "tilt-up", "tilt-down", "zoom-in", "zoom-out", "still"]
 Method = Literal["best", "paper"]
 T = TypeVar("T")
@@ -37,6 +38,7 @@ class Query:
     clip: Clip | None = None
     camera: Camera | None = None
     method: Method = "best"
+    sketch: Sketch | None = None
 
 
 @dataclass(frozen=True)
@@ -188,6 +190,10 @@ class Channel(ABC):
     def fit(self, rows: Rows) -> Mapping[str, Array]:
         """Learn from the collection's rows. Called at the end of each run that changed them."""
         return {}
+
+    def weight(self, query: Query) -> float:
+        """What it counts for in fusion, where the channels cannot be judged by comparing spans."""
+        return 1
 
     @abstractmethod
     def matcher(self, query: Query, rows: Rows) -> Matcher | None:

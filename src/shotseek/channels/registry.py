@@ -14,6 +14,7 @@ _OURS = {
     "statistics": "shotseek.channels.statistics.channel:Statistics",
     "action": "shotseek.channels.action.channel:Action",
     "depth": "shotseek.channels.depth.channel:Depth",
+    "sketch": "shotseek.channels.sketch.channel:Sketches",
 }
 FUSION = "fusion"
 """No channel, but its one setting is named like theirs."""

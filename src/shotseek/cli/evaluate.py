@@ -27,7 +27,7 @@ def evaluate(
 ) -> None:
     """Measure search quality on labelled videos.
 
-    The CSV file has the columns path,label[,group][,split] or path,text. Paths are relative to it.
+    The CSV file has the columns path,label[,group][,split] or path,text or path,sketch. Paths are relative to it.
     """
     from shotseek import evaluation
 

@@ -23,6 +23,9 @@ def search(
         str | None, typer.Option(metavar="T", help="Use the clip from here: seconds or [h:]mm:ss.")
     ] = None,
     end: Annotated[str | None, typer.Option(metavar="T", help="Use the clip up to here.")] = None,
+    sketch: Annotated[
+        str | None, typer.Option(metavar="FILE", help="Find what this drawing or animated sketch (JSON) shows.")
+    ] = None,
     depth: options.Depth = None,
     like: Annotated[
         list[str] | None, typer.Option(metavar="FILE[@T]", help="More like this picture, video or moment. Repeatable.")
@@ -64,7 +67,7 @@ def search(
 ) -> None:
     """Find moments by words, an image or a clip, or by words together with either."""
     text = " ".join(words or ())
-    if not (text.strip() or image or clip or camera or depth or like):
+    if not (text.strip() or image or clip or camera or depth or like or sketch):
         raise UsageError("the query is empty: give some words, --image or --clip")
     if kind and as_json:
         raise UsageError("give --format or --json, not both")
@@ -75,6 +78,7 @@ def search(
             channels or "",
             *["motion"] * bool(camera),
             *["depth"] * bool(depth),
+            *["sketch"] * bool(sketch),
             *["statistics"] * (threshold is not None),
         ]
         with showing_progress() as progress:
@@ -88,6 +92,7 @@ def search(
         clip=clip,
         start=start,
         end=end,
+        sketch=sketch,
         depth=depth,
         camera=camera,
         like=list(map(_example, like or ())),

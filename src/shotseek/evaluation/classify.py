@@ -53,7 +53,9 @@ def classify(
     items = read_labels(source)
     own = {item.group for item in items if item.path == clip}
     voters = {
-        item.path: item.label for item in items if item.group not in own and item.split != "test" and not item.text
+        item.path: item.label
+        for item in items
+        if item.group not in own and item.split != "test" and item.part == "clip"
     }
     if not voters:
         raise BadFileError(source, "it has no labelled video that could vote: it needs the columns path,label")

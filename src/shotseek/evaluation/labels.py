@@ -12,19 +12,25 @@ from shotseek.errors import BadFileError, access_error
 from shotseek.indexing.scan import scan
 from shotseek.paths import Patterns, resolve
 
-_COLUMNS = ("path", "label", "text", "group", "split")
+_COLUMNS = ("path", "label", "text", "sketch", "group", "split")
 _HEADER_LINES = 50
 
 
 @dataclass(frozen=True)
 class Item:
-    """One row. With `text` it is a query for its video; otherwise the video is itself a query."""
+    """One row. With `text` or `sketch` it is a query for its video; otherwise the video is itself a query."""
 
     path: Path
     label: str
     group: str
     split: str = ""
     text: str = ""
+    sketch: Path | None = None
+
+    @property
+    def part(self) -> str:
+        """What its query is."""
+        return "text" if self.text else "sketch" if self.sketch else "clip"
 
 
 def read_labels(source: Path) -> list[Item]:
@@ -33,7 +39,7 @@ def read_labels(source: Path) -> list[Item]:
         raise BadFileError(source, "it lists no labelled video")
     seen: dict[Path, Item] = {}
     for item in items:
-        if not item.text and seen.setdefault(item.path, item) != item:
+        if item.part == "clip" and seen.setdefault(item.path, item) != item:
             raise BadFileError(source, f"{item.path.name} is listed twice, with another label, group or split")
     return items
 
@@ -71,19 +77,21 @@ def _find_header(source: Path, lines: list[str]) -> tuple[int, str, list[str]]:
         for delimiter in ",;\t|":
             cells = next(csv.reader([line[:10_000]], delimiter=delimiter, skipinitialspace=True))
             names = [cell.strip().casefold() for cell in cells]
-            if "path" in names and ("label" in names or "text" in names):
+            if "path" in names and {"label", "text", "sketch"}.intersection(names):
                 for name in _COLUMNS:
                     if names.count(name) > 1:
                         raise BadFileError(source, f"line {number + 1}: two columns are named {name}")
                 return number, delimiter, names
-    raise BadFileError(source, "no header found: it needs the columns path,label[,group][,split] or path,text")
+    raise BadFileError(
+        source, "no header found: it needs the columns path,label[,group][,split] or path,text or path,sketch"
+    )
 
 
 def _item(source: Path, header: list[str], cells: list[str], spellings: dict[str, str]) -> Item:
     if any(cell.strip() for cell in cells[len(header) :]):
         raise ValueError("it has more cells than the header: put quotes around a cell that holds the separator")
     row = dict.fromkeys(header, "") | dict(zip(header, cells, strict=False))
-    kind = "label" if "label" in row else "text"
+    kind = next(name for name in ("label", "text", "sketch") if name in row)
     values = {name: unicodedata.normalize("NFC", " ".join(row.get(name, "").split())) for name in _COLUMNS}
     for name in ("path", kind):
         if not values[name]:
@@ -91,6 +99,8 @@ def _item(source: Path, header: list[str], cells: list[str], spellings: dict[str
     if any("\ud800" <= character <= "\udfff" for character in values[kind]):
         raise ValueError("not UTF-8 text: save the file as CSV UTF-8")
     path = _find(source.parent, row["path"])
+    if kind == "sketch":
+        return Item(path, str(path), str(path), sketch=_find(source.parent, row["sketch"]))
     if kind == "text":
         return Item(path, str(path), str(path), text=values["text"])
     split = values["split"].casefold()

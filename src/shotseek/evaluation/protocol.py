@@ -67,8 +67,8 @@ def evaluate(
         raise UsageError(f"neighbours must be 1 or more, not {neighbours}")
     source = resolve(labels)
     items = read_labels(source)
-    names = registry.parse_names(channels or registry.DEFAULTS)
-    part = "text" if items[0].text else "clip"
+    part = items[0].part
+    names = registry.parse_names(channels or [*registry.DEFAULTS, *["sketch"] * (part == "sketch")])
     able = [name for name in names if part in registry.create(name).parts]
     if not able:
         raise UsageError(f"{', '.join(names)} cannot search by {part}")
@@ -83,7 +83,7 @@ def evaluate(
     collection = sorted({i.path: i for i in items if i.split != "test"}.values(), key=lambda item: held[item.path])
 
     def rank(query: Item, chosen: list[str], rivals: list[Item]) -> Answer:
-        parts: dict[str, Any] = {"text": query.text} if query.text else {"clip": query.path}
+        parts: dict[str, Any] = {part: query.text or query.sketch or query.path}
         among = {item.path: item for item in rivals}
         hits = []
         with suppress(NothingToMatchError):
@@ -102,7 +102,7 @@ def evaluate(
     answers: dict[str, list[Answer]] = {name: [] for name in rankings}
     queries = [item for item in items if item.split != "train"]
     for query in queries:
-        rivals = [item for item in collection if query.text or item.group != query.group]
+        rivals = [item for item in collection if part != "clip" or item.group != query.group]
         if any(item.label == query.label for item in rivals):
             for name, chosen in rankings.items():
                 same = name != FUSED and chosen == able

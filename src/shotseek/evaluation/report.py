@@ -31,7 +31,7 @@ def write_report(evaluation: Evaluation, folder: str | Path) -> None:
     rankings = (
         [
             name,
-            answer.query.text or answer.query.path,
+            answer.query.text or answer.query.sketch or answer.query.path,
             rank,
             item.path,
             hit and hit.score,
@@ -58,7 +58,7 @@ def write_report(evaluation: Evaluation, folder: str | Path) -> None:
             (folder / name).write_text(text, encoding="utf-8", newline="")
         _plot_curves(curves, evaluation.metrics).savefig(folder / "precision-recall.png")
         _plot_classes(per_class[FUSED]).savefig(folder / "ap-per-class.png")
-        if not evaluation.answers[FUSED][0].query.text:
+        if evaluation.answers[FUSED][0].query.part == "clip":
             labels, counts = _confusion(evaluation)
             rows = ([label, *row] for label, row in zip(labels, counts.tolist(), strict=True))
             (folder / "confusion.csv").write_text(csv_text(["true label", *labels], rows), encoding="utf-8", newline="")

@@ -39,7 +39,9 @@ class Lens:
         width, height = (max(2, round(length * scale / 2) * 2) for length in (frame.width, frame.height))
         if frame.interlaced_frame and frame.height > 4:
             frame = self._field(frame)
-        return self.scale(frame, width, min(height, frame.height), None, "AREA") if scale < 0.75 else frame
+        # Up to full HD, the averaging of the next step hides what this quicker way lets through.
+        method = "FAST_BILINEAR" if scale >= 0.25 else "AREA"
+        return self.scale(frame, width, min(height, frame.height), None, method) if scale < 0.75 else frame
 
     def _field(self, frame: av.VideoFrame) -> av.VideoFrame:
         key = (frame.width, frame.height, frame.format.name)

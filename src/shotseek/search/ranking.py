@@ -7,7 +7,7 @@ import numpy as np
 
 from shotseek.arrays import Array
 from shotseek.channels.protocol import Channel, Comparing, Evidence, Locating, Matcher, Query, Span
-from shotseek.errors import NothingToMatchError, UsageError
+from shotseek.errors import NothingToMatchError
 from shotseek.search import fusion, graphs
 from shotseek.store.snapshot import Snapshot, StoredRows
 
@@ -56,7 +56,11 @@ class Ranker:
             except NothingToMatchError as refusal:
                 refusals.append(refusal)
         if not self._matchers:
-            raise refusals[0] if refusals else UsageError(f"{', '.join(self._channels)} cannot answer this query")
+            raise (
+                refusals[0]
+                if refusals
+                else NothingToMatchError(f"{', '.join(self._channels)} cannot answer this query")
+            )
 
     def candidates(self, count: int) -> list[list[tuple[str, float]]]:
         return [matcher.candidates(count) for matcher in self._matchers.values()]
@@ -72,7 +76,7 @@ class Ranker:
 
     @property
     def names_a_move(self) -> bool:
-        return self._query.camera is not None
+        return self._query.camera is not None or bool(self._query.sketch and self._query.sketch.is_animated)
 
     def rank(self, spans: list[Span]) -> list[Ranked]:
         """Likenesses are fused. Proof that a span is the very footage asked for is added on top."""
@@ -100,7 +104,8 @@ class Ranker:
         scores = {
             name: np.array([item.score if item else np.nan for item in items]) for name, items in evidence.items()
         }
-        weights = {name: self._blend.weights.get(name, 1.0) for name in scores}
+        given = self._blend.weights
+        weights = {name: given.get(name, 1 if given else self._channels[name].weight(self._query)) for name in scores}
         fused = fusion.combine(scores, weights)
         comparing = {name: matcher for name in scores if isinstance(matcher := self._matchers[name], Comparing)}
         # Words and a named move are conditions that must both hold, so neither may be weighed away.

@@ -9,6 +9,7 @@ from shotseek.arrays import Picture
 from shotseek.channels import registry
 from shotseek.channels.protocol import Camera, Channel, Method, Query, Setting
 from shotseek.errors import LibraryError, UsageError
+from shotseek.media.sketches import Sketch
 from shotseek.results import Hit
 from shotseek.search.clips import query_clip, query_depth
 from shotseek.search.engine import Per, Search
@@ -30,10 +31,13 @@ class Example:
     end: str | float | None = None
     depth: Path | None = None
     camera: Camera | None = None
+    sketch: Sketch | None = None
 
     @property
     def parts(self) -> set[str]:
-        return {name for name in ("text", "image", "clip", "depth", "camera") if getattr(self, name) is not None}
+        return {
+            name for name in ("text", "image", "clip", "depth", "camera", "sketch") if getattr(self, name) is not None
+        }
 
 
 @dataclass(frozen=True)
@@ -61,7 +65,7 @@ class Request:
                 clip = query_clip(snapshot, example.clip, example.start, example.end, taking, example.depth)
             elif example.depth:
                 clip = query_depth(example.depth, [channel for channel in channels if "depth" in channel.parts])
-            query = Query(example.text, example.image, clip, example.camera, self.method)
+            query = Query(example.text, example.image, clip, example.camera, self.method, example.sketch)
             return Ranker(snapshot, query, channels, scope, self.blend)
 
         asked, *likes = [self.asked, *self.likes] if self.asked.parts else self.likes
@@ -90,6 +94,8 @@ def _answering(
 ) -> list[Channel]:
     """The channels asked for, or else all that are built, as far as they take the query's parts."""
     channels = []
+    if "sketch" in parts and not named:
+        built_channel(snapshot, "sketch", settings.get("sketch", {}))
     for name in settings.keys() - set(named) if named else ():
         raise UsageError(f"a setting of the {name} channel was given, but that channel is not among those chosen")
     for name in named or dict.fromkeys([*filter(registry.is_available, snapshot.head.channels), *settings]):

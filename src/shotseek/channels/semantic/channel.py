@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from functools import lru_cache
 from itertools import chain, zip_longest
 
+import cv2
 import numpy as np
 import pyarrow as pa
 
@@ -36,10 +37,28 @@ def embed_text(text: str) -> Array:
     return unit(2 * tower.embed(text) + tower.embed(f"this is a video of {text}."))
 
 
+@lru_cache(maxsize=1)
+def _doodle() -> Array:
+    """What any line drawing has in common, from some loops that show nothing."""
+    rng, vectors = np.random.default_rng(0), []
+    for _ in range(4):
+        canvas = np.full((224, 224, 3), 255, np.uint8)
+        for _ in range(3):
+            line = cv2.resize(rng.uniform(30, 194, (6, 2)), (2, 80), interpolation=cv2.INTER_CUBIC)
+            cv2.polylines(canvas, [line.astype(np.int32)], False, (0, 0, 0), 2, cv2.LINE_AA)
+        vectors.append(model.vision_tower().embed(canvas))
+    return np.asarray(np.mean(vectors, axis=0))
+
+
+def embed_drawing(picture: Picture) -> Array:
+    """What it shows, less the fact that it is drawn."""
+    return unit(model.vision_tower().embed(picture) - 0.7 * _doodle())
+
+
 class Semantic(Channel):
     name = "semantic"
     schema = pa.schema({"time": pa.float64(), "vector": _VECTOR})
-    parts = frozenset({"text", "image", "clip"})
+    parts = frozenset({"text", "image", "clip", "sketch"})
 
     def prepare(self) -> None:
         model.converted_folder()
@@ -51,8 +70,12 @@ class Semantic(Channel):
         tables = rows.of(rows.videos()[:_FIT_VIDEOS]).values()
         return {"centre": scoring.centre([array_of(table, "vector") for table in tables])} if tables else {}
 
-    def matcher(self, query: Query, rows: Rows) -> "_Matcher":
-        return _Matcher(query, rows)
+    def matcher(self, query: Query, rows: Rows) -> "_Matcher | None":
+        # A figure that is drawn to show a movement is seldom a likeness of anything.
+        drawn = query.sketch and not query.sketch.is_animated and query.method == "best"
+        if query.text or query.image is not None or query.clip:
+            return _Matcher(query, rows)
+        return _Matcher(query, rows, embed_drawing(query.sketch.picture())) if query.sketch and drawn else None
 
 
 class _Describer:
@@ -70,8 +93,8 @@ class _Describer:
 
 
 class _Matcher:
-    def __init__(self, query: Query, rows: Rows) -> None:
-        self._rows = rows
+    def __init__(self, query: Query, rows: Rows, drawing: Array | None = None) -> None:
+        self._rows, self._drawing = rows, drawing
         self._centre = rows.fit.get("centre", np.zeros(768, np.float32))
         self._text = embed_text(query.text) if query.text else None
         self._image = None if query.image is None else embed(query.image)
@@ -82,6 +105,7 @@ class _Matcher:
         if self._clip is not None:
             probes += [part.mean(axis=0) for part in np.array_split(self._clip, min(_PROBES, 1 + len(self._clip) // 4))]
         probes = [unit(probe - self._centre) for probe in probes]
+        probes += [] if self._drawing is None else [self._drawing]
         if self._text is not None:
             probes = [self._text, *(unit(scoring.TEXT_SCALE * self._text + probe) for probe in probes)]
         found = zip_longest(*(self._rows.nearest(probe, count) for probe in probes))
@@ -112,6 +136,8 @@ class _Matcher:
             verdicts.append(scoring.by_image(self._image, groups, self._centre))
         if self._clip is not None:
             verdicts.append(scoring.by_clip(self._clip, groups, self._centre))
+        if self._drawing is not None:
+            verdicts.append(scoring.by_drawing(self._drawing, groups, self._centre))
         evidence: list[Evidence | None] = [None] * len(spans)
         for place, (number, (times, vectors)) in enumerate(held.items()):
             best = int(np.argmax(sum(verdict.frames[place] for verdict in verdicts)))

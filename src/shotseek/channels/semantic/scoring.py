@@ -54,6 +54,12 @@ def by_image(image: Array, groups: list[Array], centre: Array) -> Verdict:
     return Verdict(np.array([scores.max() for scores in frames]), weak, frames)
 
 
+def by_drawing(drawing: Array, groups: list[Array], centre: Array) -> Verdict:
+    frames = [unit(vectors - centre) @ drawing for vectors in groups]
+    scores = np.array([scores.max() for scores in frames])
+    return Verdict(scores, scores < 0.1, frames)
+
+
 def by_clip(clip: Array, groups: list[Array], centre: Array) -> Verdict:
     """Half the score compares the two directly. Half compares each averaged with its nearest spans."""
     mean = unit(clip.mean(axis=0))
