@@ -49,10 +49,7 @@ def likeness(drawn: Array, seen: Array) -> Array:
     path = 1 - ((paths - own) ** 2).sum(axis=(1, 2)) / ((paths**2).sum(axis=(1, 2)) + (own**2).sum() + MOMENTS * 20**2)
     offset = np.linalg.norm(seen[..., :2].mean(axis=1) - drawn[:, :2].mean(axis=0), axis=1)
     sizes = np.log((seen[..., 2:4].mean(axis=1) + 4) / (drawn[:, 2:4].mean(axis=0) + 4))
-    shapes = (
-        unit(seen[..., 4:] - seen[..., 4:].mean(axis=-1, keepdims=True))
-        @ unit(drawn[:, 4:] - drawn[:, 4:].mean(axis=-1, keepdims=True)).T
-    )
+    shapes = unit(seen[..., 4:] - 0.55) @ unit(drawn[:, 4:] - 0.55).T
     return np.column_stack(
         [
             heading(seen) @ heading(drawn),
