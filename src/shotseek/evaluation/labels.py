@@ -92,7 +92,7 @@ def _item(source: Path, header: list[str], cells: list[str], spellings: dict[str
         raise ValueError("it has more cells than the header: put quotes around a cell that holds the separator")
     row = dict.fromkeys(header, "") | dict(zip(header, cells, strict=False))
     kind = next(name for name in ("label", "text", "sketch") if name in row)
-    values = {name: unicodedata.normalize("NFC", " ".join(row.get(name, "").split())) for name in _COLUMNS}
+    values = {name: unicodedata.normalize("NFKC", " ".join(row.get(name, "").split())) for name in _COLUMNS}
     for name in ("path", kind):
         if not values[name]:
             raise ValueError(f"its {name} is empty")
