@@ -36,7 +36,7 @@ def main() -> None:
                     [*SHOTSEEK, "index", options.folder, "--library", library.path], stdout=subprocess.DEVNULL
                 )
                 try:
-                    process.wait(rng.uniform(0.3, min(seconds, 4.5)))
+                    process.wait(rng.uniform(0.3, seconds * 0.6))
                     break
                 except subprocess.TimeoutExpired:
                     process.kill()

@@ -131,7 +131,8 @@ def test_a_wrong_place_and_a_wrong_background_are_forgiven(scenes):
     assert scenes.search(sketch={"objects": [mover((0.15, 0.7), (0.15, 0.3))]})[0].path.stem == "rising"
     poor = [[0.5, 0], [0.5, 1]]
     assert (
-        scenes.search(sketch={"background": [poor], "objects": [mover((0.75, 0.55), (0.25, 0.55))]})[0].path.stem == "left"
+        scenes.search(sketch={"background": [poor], "objects": [mover((0.75, 0.55), (0.25, 0.55))]})[0].path.stem
+        == "left"
     )
 
 

@@ -83,6 +83,14 @@ def test_one_video_does_not_flood_the_list_with_one_picture(library, folder):
     assert len(library.search("a cat", top=13)) == 13
 
 
+def test_a_blank_picture_is_no_answer_to_vague_words(library, folder):
+    write(folder / "black.mp4", [photo("cat") * 0] * 10)
+    write(folder / "bricks.mp4", pan("bricks", 1))
+    library.index(folder)
+    assert names(library.search("a person", top=1)) == ["bricks.mp4"]
+    assert names(library.search("a black screen", top=1)) == ["black.mp4"]
+
+
 def test_flat_log_footage_is_found_by_its_graded_picture(library, folder):
     for name in ("cat", "coffee", "rocket"):
         grey = [0.5 * frame + 0.5 * frame.mean(axis=2, keepdims=True) for frame in pan(name, 1)]

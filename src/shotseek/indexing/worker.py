@@ -35,9 +35,12 @@ def main() -> None:
     tasks: SimpleQueue[Task] = SimpleQueue()
 
     def send(message: object) -> None:
-        with sending:
-            pickle.dump(message, replies, pickle.HIGHEST_PROTOCOL)
-            replies.flush()
+        try:
+            with sending:
+                pickle.dump(message, replies, pickle.HIGHEST_PROTOCOL)
+                replies.flush()
+        except OSError:
+            os._exit(0)
 
     def listen() -> None:
         try:

@@ -131,7 +131,7 @@ class _Matcher:
         groups = [vectors for _, vectors in held.values()]
         verdicts = []
         if self._text is not None:
-            verdicts.append(scoring.by_text(self._text, groups, model.phrase_vectors()))
+            verdicts.append(scoring.by_text(self._text, groups, model.phrase_vectors(), model.blank_vectors()))
         if self._image is not None:
             verdicts.append(scoring.by_image(self._image, groups, self._centre))
         if self._clip is not None:

@@ -17,7 +17,7 @@ from shotseek.paths import cache_folder
 REPOSITORY = "google/siglip2-base-patch16-224"
 REVISION = "75de2d55ec2d0b4efc50b3e9ad70dba96a7b2fa2"
 _FILES = ("model.safetensors", "tokenizer.model")
-_CONVERSION = 2
+_CONVERSION = 3
 _PHRASES = Path(__file__).with_name("phrases.txt")
 
 log = logging.getLogger(__name__)
@@ -99,7 +99,8 @@ def _convert(source: Path, folder: Path) -> None:
     except (SafetensorError, ValueError) as error:
         raise ModelError(f"{source / _FILES[0]} does not hold {REPOSITORY} ({error}). {_what_to_fetch()}") from error
     shutil.copyfile(source / _FILES[1], folder / _FILES[1])
-    text = TextTower(folder, threads=0)
+    vision, text = VisionTower(folder, threads=0), TextTower(folder, threads=0)
+    np.save(folder / "blanks.npy", [vision.embed(np.full((8, 8, 3), grey, np.uint8), 10) for grey in (0, 30, 128, 255)])
     np.save(folder / "phrases.npy", [text.embed(line) for line in _PHRASES.read_text(encoding="utf-8").splitlines()])
 
 
@@ -122,3 +123,9 @@ def text_tower() -> TextTower:
 def phrase_vectors() -> Array:
     """Descriptions of all kinds of footage: the yardstick for how well a picture matches text in general."""
     return np.asarray(np.load(converted_folder() / "phrases.npy"))
+
+
+@cache
+def blank_vectors() -> Array:
+    """Of pictures that show nothing."""
+    return np.asarray(np.load(converted_folder() / "blanks.npy"))

@@ -34,7 +34,7 @@ def _pool(vectors: Array, scores: Array, temperature: float) -> Array:
     return unit(np.exp((scores[best] - scores[best[0]]) / temperature) @ vectors[best])
 
 
-def by_text(text: Array, groups: list[Array], phrases: Array) -> Verdict:
+def by_text(text: Array, groups: list[Array], phrases: Array, blanks: Array) -> Verdict:
     """Some pictures lie near every text, so each is judged against the stock phrases that suit it best."""
     frames = [vectors @ text for vectors in groups]
     pooled = np.array([_pool(v, s, _POOLING_TEMPERATURE) for v, s in zip(groups, frames, strict=True)])
@@ -44,6 +44,8 @@ def by_text(text: Array, groups: list[Array], phrases: Array) -> Verdict:
     # A true match beats the picture's stock phrases by more the more specific the text is. These three constants are
     # a logistic fit to present and absent subjects, in libraries of 7 to 250 videos.
     weak = match - 0.63 * rivals + 0.136 * (phrases @ text).max() < 0.176
+    # A blank picture is a little like every vague text, and no answer to one.
+    scores -= 0.3 * weak * np.clip(((pooled @ blanks.T).max(axis=1) - 0.8) / 0.1, 0, 1)
     return Verdict(scores, weak, [TEXT_SCALE * scores for scores in frames])
 
 
