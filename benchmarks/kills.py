@@ -24,6 +24,7 @@ def main() -> None:
     parser.add_argument("--seed", type=int, default=0)
     options = parser.parse_args()
     rng, kills, rounds, faults = random.Random(options.seed), 0, 0, 0
+    partial = 0
     with tempfile.TemporaryDirectory() as scratch:
         whole, began = Library(Path(scratch) / "whole"), time.perf_counter()
         whole.index(options.folder)
@@ -36,18 +37,20 @@ def main() -> None:
                     [*SHOTSEEK, "index", options.folder, "--library", library.path], stdout=subprocess.DEVNULL
                 )
                 try:
-                    process.wait(rng.uniform(0.3, seconds * 0.6))
+                    process.wait(rng.uniform(0.3, seconds))
                     break
                 except subprocess.TimeoutExpired:
                     process.kill()
                     process.wait()
                     kills += 1
-                for path in library.videos() if (library.path / "library.json").exists() else ():
+                held = library.videos() if (library.path / "library.json").exists() else {}
+                partial += bool(held)
+                for path in held:
                     for channel in whole.status().channels:
                         faults += list(library.rows(path, channel)["time"]) != list(whole.rows(path, channel)["time"])
             library.index(options.folder)
             faults += answers(library) != expected
-    print(f"{kills} kills in {rounds} libraries: {faults} faults")
+    print(f"{kills} kills in {rounds} libraries, {partial} after a commit: {faults} faults")
 
 
 if __name__ == "__main__":
