@@ -17,7 +17,7 @@ from shotseek.channels.protocol import Camera
 from shotseek.errors import BadFileError, UsageError
 from shotseek.media.probe import checked_range, probe
 from shotseek.media.sketches import parse_sketch, read_sketch
-from shotseek.notation import parse_time
+from shotseek.notation import has_stray_bytes, parse_time
 from shotseek.paths import resolve
 from shotseek.search.request import Example
 
@@ -53,7 +53,7 @@ def choice(name: str, value: str, choices: Sequence[str]) -> None:
 def _checked_text(text: str | None) -> str | None:
     if text and len(text) > limits.QUERY_CHARACTERS:
         raise UsageError(f"the query has {len(text):,} characters, and the limit is {limits.QUERY_CHARACTERS:,}")
-    if any("\ud800" <= character <= "\udfff" for character in text or ""):
+    if has_stray_bytes(text or ""):
         raise UsageError("the query is not UTF-8 text")
     return " ".join(unicodedata.normalize("NFC", text or "").split()) or None
 

@@ -65,6 +65,11 @@ def clock(seconds: float) -> str:
     return f"{hours}:{minutes:02}:{tenths / 10:04.1f}" if hours else f"{minutes}:{tenths / 10:04.1f}"
 
 
+def has_stray_bytes(text: str) -> bool:
+    """Whether it was read from bytes that are not UTF-8."""
+    return any("\ud800" <= character <= "\udfff" for character in text)
+
+
 def printable(text: str | PathLike[str]) -> str:
     """Spell out control characters and stray bytes, so that a name cannot drive a terminal or break a line."""
 

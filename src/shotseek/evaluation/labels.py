@@ -10,6 +10,7 @@ from pathlib import Path
 from shotseek import limits
 from shotseek.errors import BadFileError, access_error
 from shotseek.indexing.scan import scan
+from shotseek.notation import has_stray_bytes
 from shotseek.paths import Patterns, resolve
 
 _COLUMNS = ("path", "label", "text", "sketch", "group", "split")
@@ -96,7 +97,7 @@ def _item(source: Path, header: list[str], cells: list[str], spellings: dict[str
     for name in ("path", kind):
         if not values[name]:
             raise ValueError(f"its {name} is empty")
-    if any("\ud800" <= character <= "\udfff" for character in values[kind]):
+    if has_stray_bytes(values[kind]):
         raise ValueError("not UTF-8 text: save the file as CSV UTF-8")
     path = _find(source.parent, row["path"])
     if kind == "sketch":

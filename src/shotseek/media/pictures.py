@@ -1,7 +1,6 @@
 """Small operations on pictures in memory."""
 
 import cv2
-import numpy as np
 
 from shotseek.arrays import Array, Picture
 
@@ -33,7 +32,3 @@ def encode_thumbnail(picture: Picture) -> bytes:
     small = resize(picture, max(1, round(picture.shape[1] * scale)), max(1, round(picture.shape[0] * scale)))
     options = [cv2.IMWRITE_JPEG_QUALITY, 55, cv2.IMWRITE_JPEG_OPTIMIZE, 1]
     return cv2.imencode(".jpg", cv2.cvtColor(small, cv2.COLOR_RGB2BGR), options)[1].tobytes()
-
-
-def decode_thumbnail(jpeg: bytes) -> Picture:
-    return np.asarray(cv2.imdecode(np.frombuffer(jpeg, np.uint8), cv2.IMREAD_COLOR_RGB))

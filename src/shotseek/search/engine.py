@@ -64,17 +64,14 @@ class Search:
         )
         located: dict[Span, list[Span]] = {}
         spans: dict[Span, None] = {}
+        shots_left = _LOCATED_SHOTS if per == "shot" and self._ranker.locates else 0
         for _, video, time in by_rank:
             layout = self._snapshot.video(video).layout
             shot = Span(video, *layout.shot(time))
-            if (
-                per == "shot"
-                and self._ranker.locates
-                and shot not in located
-                and sum(map(bool, located.values())) < _LOCATED_SHOTS
-            ):
+            if shots_left and shot not in located:
                 located[shot] = self._ranker.locate(shot, max(top, 20))
                 self._located.update(located[shot])
+                shots_left -= bool(located[shot])
             bounds = layout.passage(time) if per == "shot" else (layout.start, layout.end)
             spans |= dict.fromkeys(located.get(shot) or [Span(video, *bounds, time)])
         return sorted(spans, key=lambda span: (span.video, span.start))

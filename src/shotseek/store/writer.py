@@ -17,6 +17,7 @@ from filelock import FileLock, Timeout
 
 from shotseek.arrays import Array
 from shotseek.errors import LibraryError
+from shotseek.notation import has_stray_bytes
 from shotseek.store import records, upkeep
 from shotseek.store.head import Head, read_head, replace_file, write_head
 from shotseek.store.records import FILES, VIDEOS, FileRecord, VideoRecord
@@ -31,7 +32,7 @@ log = logging.getLogger(__name__)
 @contextmanager
 def open_writer(folder: Path) -> Iterator["Writer"]:
     """Makes the library if need be, and waits for any other writer. What is not committed by the end is dropped."""
-    if any("\ud800" <= character <= "\udfff" or character < " " for character in str(folder)):
+    if has_stray_bytes(str(folder)) or any(character < " " for character in str(folder)):
         raise LibraryError(f"{folder}: a library's own path must be UTF-8 text, without control characters")
     read_head(folder)
     holder = folder / "writer.txt"
