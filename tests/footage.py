@@ -21,6 +21,7 @@ PHOTOS = {
     "rocket": "rocket.jpg",
     "motorcycle": "motorcycle_left.png",
     "bricks": "brick.png",
+    "right motorcycle": "motorcycle_right.png",
 }
 
 
@@ -125,3 +126,7 @@ def wait_for(condition, seconds=30):
         assert time.monotonic() < deadline, "timed out"
         time.sleep(0.05)
     return result
+
+
+def stereo_pair(width=320, height=240):
+    return [photo(name, width, height) for name in ("motorcycle", "right motorcycle")]

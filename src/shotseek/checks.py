@@ -13,10 +13,12 @@ import numpy as np
 from shotseek import limits
 from shotseek.arrays import Array
 from shotseek.channels import registry
-from shotseek.channels.protocol import Camera
+from shotseek.channels.protocol import Camera, Setting
 from shotseek.errors import BadFileError, UsageError
+from shotseek.media.packing import parse_claim
 from shotseek.media.probe import checked_range, probe
 from shotseek.media.sketches import parse_sketch, read_sketch
+from shotseek.media.views import View
 from shotseek.notation import has_stray_bytes, parse_time
 from shotseek.paths import resolve
 from shotseek.search.request import Example
@@ -58,14 +60,20 @@ def _checked_text(text: str | None) -> str | None:
     return " ".join(unicodedata.normalize("NFC", text or "").split()) or None
 
 
-def _picture(image: File | Array) -> Array:
+def _picture(image: File | Array, claim: str = "", depth: Path | None = None) -> View:
     from shotseek.media import stills
 
-    return (
-        stills.read_still(resolve(image))
-        if isinstance(image, str | os.PathLike)
-        else stills.from_array(np.asarray(image))
-    )
+    if isinstance(image, str | os.PathLike):
+        return stills.read_view(resolve(image), claim, depth)
+    return stills.with_depth(stills.split_view(stills.from_array(np.asarray(image)), claim), depth)
+
+
+def claim(stereo: str | None, settings: dict[str, dict[str, Setting]]) -> str | None:
+    """What the user says of a layout, if anything. The switch for the eyes is taken out of the settings."""
+    swap = settings.get("stereo", {}).pop("swap", None)
+    if settings.get("stereo") == {}:
+        del settings["stereo"]
+    return None if (stereo, swap) == (None, None) else parse_claim(stereo, swap=bool(swap))
 
 
 def example(
@@ -77,7 +85,11 @@ def example(
     depth: File | None,
     camera: Camera | None,
     sketch: File | Mapping[str, object] | None,
+    stereo: str | None,
 ) -> Example:
+    """Depth goes with the clip or, if there is none, with the image."""
+    if stereo and image is None and clip is None:
+        raise UsageError("a stereo layout describes the query's image or clip, but neither was given")
     if clip is None and (start, end) != (None, None):
         raise UsageError("a start and an end choose a range of a clip, but no clip was given")
     if camera is not None:
@@ -88,14 +100,23 @@ def example(
     clip_path, depth_path = (None if file is None else paths(file)[0] for file in (clip, depth))
     return Example(
         _checked_text(text),
-        None if image is None else _picture(image),
+        None if image is None else _picture(image, stereo or "", None if clip else depth_path),
         clip_path,
         start,
         end,
-        depth_path,
+        depth_path if clip or image is None else None,
         camera,
         drawn,
+        stereo or "",
     )
+
+
+def is_3d(image: File | None, clip: File | None, depth: File | None, claim: str) -> bool:
+    if clip is not None:
+        return probe(resolve(clip), claim).info.stereo is not None
+    from shotseek.media import stills
+
+    return image is not None and (depth is not None or stills.seems_3d(resolve(image), claim))
 
 
 def feedback(given: Feedback | list[Feedback] | None) -> list[Example]:

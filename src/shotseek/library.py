@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import closing, suppress
+from dataclasses import replace
 from datetime import date
 from functools import cache
 from pathlib import Path
@@ -26,6 +27,7 @@ from shotseek.indexing import update
 from shotseek.indexing.pool import Pool, default_workers
 from shotseek.indexing.watch import watch
 from shotseek.media.export import export
+from shotseek.media.packing import parse_claim
 from shotseek.media.probe import checked_range, probe
 from shotseek.notation import parse_date
 from shotseek.paths import resolve
@@ -64,6 +66,7 @@ class Library:
         paths: File | Iterable[File],
         *,
         channels: str | Sequence[str] = (),
+        stereo: str | None = None,
         workers: int | None = None,
         exclude: str | Sequence[str] = (),
         include: str | Sequence[str] = (),
@@ -73,16 +76,11 @@ class Library:
     ) -> IndexReport:
         """Bring the library up to date with these folders and files.
 
-        `channels`, `exclude` and `settings` add to what the library remembers, and `include` takes an exclusion back.
+        `channels`, `stereo`, `exclude` and `settings` add to what the library remembers. `include` undoes an exclusion.
         A file that cannot be read is in the report's `failed`, and stops nothing.
         """
-        options = update.IndexOptions(
-            registry.parse_names(channels),
-            registry.parse_settings(settings),
-            checks.many(exclude),
-            checks.many(include),
-            retry,
-            progress,
+        options = replace(
+            _options(channels, settings, exclude, stereo, progress), include=checks.many(include), retry=retry
         )
         with closing(_pool(workers)) as pool:
             return update.index(self.path, checks.paths(paths), options, pool)
@@ -92,6 +90,7 @@ class Library:
         folders: File | Iterable[File],
         *,
         channels: str | Sequence[str] = (),
+        stereo: str | None = None,
         workers: int | None = None,
         exclude: str | Sequence[str] = (),
         poll: bool = False,
@@ -100,9 +99,7 @@ class Library:
         stop: Event | None = None,
     ) -> Iterator[IndexReport]:
         """Catch up with these folders, then follow them until `stop` is set. Yields a report whenever they change."""
-        options = update.IndexOptions(
-            registry.parse_names(channels), registry.parse_settings(settings), checks.many(exclude), progress=progress
-        )
+        options = _options(channels, settings, exclude, stereo, progress)
         with closing(_pool(workers)) as pool:
             yield from watch(self.path, checks.paths(folders), options, pool, poll=poll, stop=stop or Event())
 
@@ -116,6 +113,7 @@ class Library:
         end: str | float | None = None,
         sketch: File | Mapping[str, object] | None = None,
         depth: File | None = None,
+        stereo: str | None = None,
         camera: Camera | None = None,
         like: Feedback | list[Feedback] | None = None,
         unlike: Feedback | list[Feedback] | None = None,
@@ -141,14 +139,17 @@ class Library:
         The filters apply before ranking: `within` a folder, `among` some files, a `path` pattern, and recorded on or
         `after` one date and `before` another.
         """
-        asked = checks.example(text, image, clip, start, end, depth, camera, sketch)
+        names, tuned = registry.parse_names(channels or ()), registry.parse_settings(settings)
+        asked = checks.example(text, image, clip, start, end, depth, camera, sketch, checks.claim(stereo, tuned))
         likes, unlikes = checks.feedback(like), checks.feedback(unlike)
         if not asked.parts and not likes:
             raise UsageError("the query is empty: give some words, an image or a clip")
         if threshold is not None:
             if not 0 <= threshold <= 42 or not asked.parts & {"image", "clip"}:
                 raise UsageError("a threshold is a distance from 0 to 42, for a query with an image or a clip")
-            settings = {**(settings or {}), "statistics.threshold": threshold}
+            tuned.setdefault("statistics", {})["threshold"] = float(threshold)
+        if depth and asked.image and not asked.clip and not names:
+            tuned.setdefault("stereo", {})  # No other channel reads a picture's depth, so this one must be built.
         checks.choice("method", method, get_args(Method))
         checks.choice("per", per, get_args(Per))
         filters = Filters(
@@ -158,12 +159,18 @@ class Library:
             parse_date(after) if after else None,
             parse_date(before) if before else None,
         )
-        names, tuned = registry.parse_names(channels or ()), registry.parse_settings(settings)
         blend = Blend(checks.weights(weights), bool(tuned.pop(registry.FUSION, {}).get("sec")))
         top = checks.count("top", top, limits.TOP)
         return self._read(
             Request(asked, likes, unlikes, names, tuned, method, blend, filters, top, per).run, filled=True
         )
+
+    @staticmethod
+    def is_3d(
+        *, image: File | None = None, clip: File | None = None, depth: File | None = None, stereo: str | None = None
+    ) -> bool:
+        """Whether a query is a stereo picture or clip, or a picture with depth: one for the stereo channel."""
+        return checks.is_3d(image, clip, depth, parse_claim(stereo))
 
     def copies(self, file: File | None = None) -> list[Copy]:
         """The copies within the library or, with a `file` that need not be in it, of that file."""
@@ -173,10 +180,12 @@ class Library:
         """The same, grouped by footage, with which files to keep and what deleting the others would free."""
         return self._read(lambda snapshot: group_copies(_copies(snapshot, file)), filled=True)
 
-    def shots(self, file: File, *, key_frames: Selector = "novelty", k: int | str = 5) -> list[Shot]:
+    def shots(
+        self, file: File, *, key_frames: Selector = "novelty", k: int | str = 5, stereo: str | None = None
+    ) -> list[Shot]:
         """The shots and key frames of any video, in the library or not. `k` is for `zncc`: a number, or `elbow`."""
         checks.choice("key_frames", key_frames, get_args(Selector))
-        return find_shots(resolve(file), key_frames, parse_count(k)).shots()
+        return find_shots(resolve(file), key_frames, parse_count(k), checks.claim(stereo, {}) or "").shots()
 
     def status(self) -> Status:
         return self._read(_status)
@@ -267,6 +276,20 @@ def _blas() -> ThreadpoolController:
     return ThreadpoolController()
 
 
+def _options(
+    channels: str | Sequence[str],
+    settings: Mapping[str, Setting] | None,
+    exclude: str | Sequence[str],
+    stereo: str | None,
+    progress: Callable[[Progress], None] | None,
+) -> update.IndexOptions:
+    tuned = registry.parse_settings(settings)
+    claim = checks.claim(stereo, tuned)
+    return update.IndexOptions(
+        registry.parse_names(channels), tuned, checks.many(exclude), progress=progress, stereo=claim
+    )
+
+
 def _pool(workers: int | None) -> Pool:
     return Pool(default_workers() if workers is None else checks.count("workers", workers, limits.WORKERS))
 
@@ -293,7 +316,7 @@ def _status(snapshot: Snapshot) -> Status:
     videos = snapshot.videos.take(np.array([snapshot.video_rows[file.video or ""] for file in files], np.int64))
     warnings = [
         pair for name in ("warning", "depth_warning") for pair in zip(files, videos[name].to_pylist(), strict=True)
-    ]
+    ] + [(file, file.warning) for file in files]
     size = 0
     for path in snapshot.folder.rglob("*"):
         with suppress(OSError):

@@ -21,6 +21,8 @@ class VideoInfo:
     recorded: datetime | None
     timecode: str | None
     reel: str | None
+    stereo: str | None = None
+    """The layout of 3D video, such as `half-sbs`. `width` and `height` are then one eye's."""
 
 
 @dataclass(frozen=True)

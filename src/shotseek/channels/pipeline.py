@@ -10,6 +10,7 @@ from shotseek.channels.protocol import Channel, Needs
 from shotseek.errors import BadFileError
 from shotseek.media.depth import with_depth
 from shotseek.media.frame import Frame
+from shotseek.media.packing import FLAT
 from shotseek.media.pictures import THUMBNAIL_SIDE, encode_thumbnail
 from shotseek.media.probe import probe
 from shotseek.media.reading import CONTEXT_SECONDS, Reading, Stretch
@@ -30,7 +31,12 @@ class Description:
 
 
 def describe(
-    path: Path, stretch: Stretch, channels: Sequence[Channel], known: Layout | None = None, depth: Path | None = None
+    path: Path,
+    stretch: Stretch,
+    channels: Sequence[Channel],
+    known: Layout | None = None,
+    depth: Path | None = None,
+    stereo: str | None = None,
 ) -> Description:
     """With a `known` layout its shots are replayed, and no thumbnails are made."""
     scheduled = [channel for channel in channels if channel.needs == Needs()]
@@ -38,7 +44,9 @@ def describe(
     layout, damaged = known, False
     if layout is None:
         # A range that a user asks about is short, and must not be skimmed over.
-        reading = Reading(path, stretch, Needs() if stretch.snap else Needs(exact=True, every_frame=False))
+        reading = Reading(
+            path, stretch, Needs() if stretch.snap else Needs(exact=True, every_frame=False), stereo=stereo
+        )
         notes = _Notes()
         frames = mark_key_frames(frame for frame in mark_boundaries(reading) if reading.owns(frame.time))
         rows = _feed(reading, notes.take(frames), scheduled) | {THUMBNAILS: notes.thumbnails()}
@@ -46,14 +54,14 @@ def describe(
         layout = Layout(stretch.start, end, [cut for cut in notes.cuts if cut > stretch.start], notes.keys)
         damaged = reading.damaged
     elif scheduled:
-        reading = Reading(path, stretch)
+        reading = Reading(path, stretch, stereo=stereo)
         rows = _feed(reading, layout.replay(reading), scheduled)
     # Other needs get passes of their own, so that what a channel sees never depends on which others are built.
     for needs in dict.fromkeys(channel.needs for channel in channels if channel.needs != Needs()):
-        reading = Reading(path, stretch, needs, context=CONTEXT_SECONDS if stretch.snap else 0)
+        reading = Reading(path, stretch, needs, context=CONTEXT_SECONDS if stretch.snap else 0, stereo=stereo)
         frames = layout.replay(reading)
         if needs.depth and depth:
-            frames = with_depth(frames, depth, float(probe(path).info.frame_rate))
+            frames = with_depth(frames, depth, float(probe(path, FLAT).info.frame_rate))
         rows |= _feed(reading, frames, [channel for channel in channels if channel.needs == needs])
     return Description(layout, rows, damaged)
 

@@ -2,7 +2,7 @@
 
 import json
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import ClassVar, Literal, Protocol, TypeVar, runtime_checkable
 
@@ -14,6 +14,7 @@ from shotseek.errors import UsageError
 from shotseek.media.frame import Frame
 from shotseek.media.reading import Needs as Needs
 from shotseek.media.sketches import Sketch
+from shotseek.media.views import View
 
 Part = Literal["text", "image", "clip", "camera", "depth", "sketch"]
 Camera = Literal["pan-left", "pan-right", "tilt-up", "tilt-down", "zoom-in", "zoom-out", "still"]
@@ -39,6 +40,8 @@ class Query:
     camera: Camera | None = None
     method: Method = "best"
     sketch: Sketch | None = None
+    view: View | None = None
+    """The image again, with its other eye or its depth."""
 
 
 @dataclass(frozen=True)
@@ -80,6 +83,9 @@ class Rows(Protocol):
 
     def derived(self, key: str, make: Callable[[], T]) -> T:
         """Whatever `make` returns, kept until the library changes. It must not depend on the scope."""
+
+    def spread(self, function: Callable[..., T], calls: Iterable[tuple[object, ...]]) -> Iterator[T]:
+        """Like `itertools.starmap`, but on the workers during a fit. The function must be importable."""
 
     def videos(self) -> Sequence[str]:
         """The content ids in scope, sorted."""

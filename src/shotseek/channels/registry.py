@@ -15,9 +15,12 @@ _OURS = {
     "action": "shotseek.channels.action.channel:Action",
     "depth": "shotseek.channels.depth.channel:Depth",
     "sketch": "shotseek.channels.sketch.channel:Sketches",
+    "stereo": "shotseek.channels.stereo.channel:Stereo",
 }
 FUSION = "fusion"
 """No channel, but its one setting is named like theirs."""
+_SWITCHES = {(FUSION, "sec"), ("stereo", "swap")}
+"""Settings that no channel reads. Swapping the eyes changes a file's layout, for every channel."""
 DEFAULTS = ("semantic", "fingerprint")
 
 
@@ -55,8 +58,8 @@ def parse_settings(settings: Mapping[str, Setting] | None) -> dict[str, dict[str
         channel, dot, key = name.strip().lower().partition(".")
         if not dot:
             raise UsageError(f"a setting is named CHANNEL.KEY, not {name!r}")
-        if (channel, key) == (FUSION, "sec"):
-            grouped[FUSION] = {key: like(False, value, name)}
+        if (channel, key) in _SWITCHES:
+            grouped.setdefault(channel, {})[key] = like(False, value, name)
             continue
         grouped.setdefault(channel, {})[key] = create(channel, {key: value}).settings[key]
     return grouped

@@ -20,6 +20,7 @@ def evaluate(
         str | None, typer.Option(metavar="FOLDER", help="Write plots, settings and rankings here.")
     ] = None,
     neighbours: Annotated[int, typer.Option(metavar="K", help="How many results vote for the accuracy.")] = 1,
+    stereo: options.Stereo = None,
     workers: options.Workers = None,
     settings: options.Settings = None,
     library: Annotated[str | None, typer.Option(metavar="PATH", help="Use this library, not a cached one.")] = None,
@@ -40,6 +41,7 @@ def evaluate(
             channels=channels,
             method=method,
             neighbours=neighbours,
+            stereo=stereo,
             workers=workers,
             settings=options.settings_of(settings),
             progress=progress,

@@ -26,6 +26,7 @@ def summary(report: IndexReport) -> str:
 def index(
     paths: Annotated[list[str], typer.Argument(metavar="PATH...", help="Folders or video files.")],
     channels: options.AddedChannels = "",
+    stereo: options.Stereo = None,
     workers: options.Workers = None,
     exclude: options.Exclude = None,
     include: Annotated[list[str] | None, typer.Option(metavar="GLOB", help="Take back an earlier --exclude.")] = None,
@@ -43,6 +44,7 @@ def index(
         report = options.open_library(library).index(
             paths,
             channels=channels,
+            stereo=stereo,
             workers=workers,
             exclude=exclude or (),
             include=include or (),
@@ -61,6 +63,7 @@ def watch(
     folders: Annotated[list[str], typer.Argument(metavar="FOLDER...")],
     poll: Annotated[bool, typer.Option("--poll", help="Look for changes every few seconds, as a share needs.")] = False,
     channels: options.AddedChannels = "",
+    stereo: options.Stereo = None,
     workers: options.Workers = None,
     exclude: options.Exclude = None,
     settings: options.Settings = None,
@@ -73,6 +76,7 @@ def watch(
         for report in opened.watch(
             folders,
             channels=channels,
+            stereo=stereo,
             workers=workers,
             exclude=exclude or (),
             poll=poll,

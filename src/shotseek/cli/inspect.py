@@ -12,17 +12,18 @@ from shotseek.notation import clock
 def shots(
     file: Annotated[str, typer.Argument(metavar="FILE", help="Any video. It need not be in the library.")],
     key_frames: Annotated[
-        Literal["novelty", "zncc"],
-        typer.Option(help="Choose them by what is new, or as the motion channel's paper does."),
+        Literal["novelty", "zncc", "tmof"],
+        typer.Option(help="Choose them by what is new, or as the motion paper (zncc) or the stereo paper (tmof) does."),
     ] = "novelty",
     k: Annotated[
         str, typer.Option("--k", metavar="N|elbow", help="For zncc: clusters in each group of pictures.")
     ] = "5",
+    stereo: options.Stereo = None,
     library: options.LibraryPath = None,
     as_json: options.Json = False,
 ) -> None:
     """List the shots and key frames of one video."""
-    found = options.open_library(library).shots(file, key_frames=key_frames, k=k)
+    found = options.open_library(library).shots(file, key_frames=key_frames, k=k, stereo=stereo)
     if as_json:
         print_json(found)
         return

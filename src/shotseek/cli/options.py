@@ -29,7 +29,14 @@ Method = Annotated[
 ]
 Depth = Annotated[
     str | None,
-    typer.Option(metavar="FILE", help="The clip's depth, if not beside it: a grey video or a folder of PNGs."),
+    typer.Option(metavar="FILE", help="The query's depth, if not beside it: a grey video, PNG or folder of PNGs."),
+]
+Stereo = Annotated[
+    str | None,
+    typer.Option(
+        metavar="LAYOUT",
+        help="sbs, tb, half-sbs or half-tb, with -rl if the right eye is first; none for 2D; auto to ask the file.",
+    ),
 ]
 Exclude = Annotated[
     list[str] | None, typer.Option(metavar="GLOB", help="Pass over these files or folders. Remembered.")

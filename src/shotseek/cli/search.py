@@ -27,6 +27,7 @@ def search(
         str | None, typer.Option(metavar="FILE", help="Find what this drawing or animated sketch (JSON) shows.")
     ] = None,
     depth: options.Depth = None,
+    stereo: options.Stereo = None,
     like: Annotated[
         list[str] | None, typer.Option(metavar="FILE[@T]", help="More like this picture, video or moment. Repeatable.")
     ] = None,
@@ -77,12 +78,14 @@ def search(
         needed = [
             channels or "",
             *["motion"] * bool(camera),
-            *["depth"] * bool(depth),
+            *["depth"] * bool(depth and (clip or not image)),
+            *["stereo"] * opened.is_3d(image=image, clip=clip, depth=depth, stereo=stereo),
             *["sketch"] * bool(sketch),
             *["statistics"] * (threshold is not None),
         ]
+        for_index = {name: value for name, value in chosen.items() if name.strip().lower() != "stereo.swap"}
         with showing_progress() as progress:
-            report = opened.index(within, channels=needed, settings=chosen, progress=progress)
+            report = opened.index(within, channels=needed, settings=for_index, progress=progress)
         complain_of(report.failed, report.warnings)
         if report.indexed:
             complain(f"{summary(report)}.")
@@ -94,6 +97,7 @@ def search(
         end=end,
         sketch=sketch,
         depth=depth,
+        stereo=stereo,
         camera=camera,
         like=list(map(_example, like or ())),
         unlike=list(map(_example, unlike or ())),
@@ -113,6 +117,8 @@ def search(
         complain("Nothing in the library passes the filters.")
     elif all(hit.weak for hit in hits):
         complain("These hits are weak: probably nothing here shows what you asked for.")
+    if any(hit.details.get("stereo", {}).get("query") == "flat" for hit in hits):
+        complain("The query has no depth, so the stereo channel answered by colour and texture alone.")
     if sheet:
         opened.write_sheet(hits, sheet)
     if as_json:

@@ -55,6 +55,7 @@ def evaluate(
     channels: str | Sequence[str] | None = None,
     method: Method = "best",
     neighbours: int = 1,
+    stereo: str | None = None,
     workers: int | None = None,
     settings: Mapping[str, Setting] | None = None,
     progress: Callable[[Progress], None] | None = None,
@@ -74,7 +75,9 @@ def evaluate(
         raise UsageError(f"{', '.join(names)} cannot search by {part}")
     library = library or cached_library(source)
     paths = sorted({item.path for item in items})
-    failed = library.index(paths, channels=able, workers=workers, settings=settings, progress=progress).failed
+    failed = library.index(
+        paths, channels=able, stereo=stereo, workers=workers, settings=settings, progress=progress
+    ).failed
     held = library.videos()
     reasons = {problem.path: problem for problem in failed}
     failed = [reasons.get(path) or Problem(path, "not a video, or excluded") for path in paths if path not in held]
@@ -90,7 +93,7 @@ def evaluate(
             own = {
                 key: value
                 for key, value in (settings or {}).items()
-                if key.partition(".")[0] in (*chosen, registry.FUSION)
+                if key.partition(".")[0] in (*chosen, registry.FUSION) and key != "stereo.swap"
             }
             hits = library.search(
                 **parts, channels=chosen, method=method, top=len(among), per="video", among=among, settings=own

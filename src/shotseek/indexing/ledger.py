@@ -29,7 +29,7 @@ class Ledger:
             (
                 record
                 for record in self._at.get(file.path, ())
-                if (record.stamp, record.depth) == (file.stamp, file.depth)
+                if (record.stamp, record.depth, record.stereo) == (file.stamp, file.depth, file.stereo)
             ),
             None,
         )

@@ -15,7 +15,7 @@ from shotseek.errors import BadFileError, FileError, NotVideoError
 from shotseek.indexing.ledger import Ledger
 from shotseek.indexing.pool import Pool
 from shotseek.indexing.tasks import Describe, Identify, Identity, Task, depth_warning
-from shotseek.media.depth import DepthFinder, depth_stamp
+from shotseek.indexing.variants import Variants
 from shotseek.media.probe import Probe
 from shotseek.notation import clock
 from shotseek.results import IndexReport, Problem, Progress
@@ -50,23 +50,20 @@ class Run:
         self._writer, self._pool, self._channels, self._progress = writer, pool, channels, progress
         self._before = writer.snapshot
         self._builds = {channel.build for channel in channels}
-        self._depths = DepthFinder() if any(channel.needs.depth for channel in channels) else None
+        self._variants = Variants(writer.snapshot, writer.head, channels)
         self._pending = PendingSegments(writer.folder)
         self._unopened: deque[FileRecord] = deque()
         self._segments: deque[Describe] = deque()
         self._jobs: dict[str, _Job] = {}
-        self._depth_of: dict[str, str | None] = {}
         self._finished: set[str] = set()
-        self._links: dict[str, list[FileRecord]] = {}
+        self._links: dict[tuple[str, ...], list[FileRecord]] = {}
         self._files_done = self._files_total = 0
         self._bytes_unopened = self._bytes_opened = 0
         self._seconds_opened = self._seconds_done = 0.0
 
     def plan(self, files: Sequence[FileRecord], is_ready: Callable[[FileRecord], bool], *, retry: bool) -> None:
         # The largest go first, so that the run ends on small tasks with every core busy.
-        for file in sorted(files, key=lambda file: -file.size):
-            if self._depths:
-                file = file._replace(depth=depth_stamp(self._depths.beside(Path(file.path))))
+        for file in map(self._variants.stamped, sorted(files, key=lambda file: -file.size)):
             record = self.ledger.recall(file)
             if record and (self._is_built(record.video) if record.video else not (retry and record.failure)):
                 self.ledger.confirm(record._replace(offline=False) if record.offline else record)
@@ -78,10 +75,10 @@ class Run:
                 self.ledger.leave(file)
                 continue
             self._files_total += 1
-            if file.inode in self._links and not file.inode.endswith(":0"):
-                self._links[file.inode].append(file)
+            if _link(file) in self._links and not file.inode.endswith(":0"):
+                self._links[_link(file)].append(file)
             else:
-                self._links[file.inode] = []
+                self._links[_link(file)] = []
                 self._unopened.append(file)
                 self._bytes_unopened += file.size
 
@@ -121,12 +118,7 @@ class Run:
         if not self._unopened:
             return None
         file = self._unopened.popleft()
-        moved = {
-            r.sample: r.video
-            for r in self.ledger.moved_from(file)
-            if r.video and not r.depth and self._is_built(r.video)
-        }
-        return Identify(file, moved, self._depths.beside(Path(file.path)) if self._depths else None)
+        return self._variants.identify(file, [r for r in self.ledger.moved_from(file) if self._is_built(r.video or "")])
 
     def _receive(self, task: Task, outcome: Any) -> None:
         if isinstance(outcome, Exception) and not isinstance(outcome, FileError):
@@ -136,7 +128,7 @@ class Run:
             if isinstance(outcome, FileError):
                 self._fail([task.file], outcome)
             else:
-                self._open(self._told_apart(outcome) if self._depths else outcome)
+                self._open(self._variants.told_apart(outcome))
             return
         video = task.file.video or ""
         if (job := self._jobs.get(video)) is None:
@@ -154,23 +146,9 @@ class Run:
                 self._pending.save(video, _segment_key(task), outcome)
             self._add_part(video, task, outcome)
 
-    def _told_apart(self, identity: Identity) -> Identity:
-        """The same colour as another file's, but with other depth, is another video."""
-        file, video = identity.file, identity.file.video or ""
-        if video not in self._depth_of:
-            shared = any(
-                other.path != file.path and other.is_present() for other in self._before.files_of.get(video, ())
-            )
-            self._depth_of[video] = self._before.video(video).depth if shared else identity.depth_id
-        if identity.depth_id in (None, self._depth_of[video]):
-            return identity
-        return replace(
-            identity, file=file._replace(video=xxhash.xxh3_128_hexdigest(f"{video}{identity.depth_id}".encode()))
-        )
-
     def _open(self, identity: Identity) -> None:
         file, video = identity.file, identity.file.video or ""
-        if identity.probe is None or video in self._finished or not self._lacking(identity):
+        if identity.probe is None or video in self._finished or not self._variants.lacking(identity):
             self.report.recognised += self._confirm([file])
         elif video in self._jobs:
             self._jobs[video].files.append(file)
@@ -179,27 +157,13 @@ class Run:
             self._seconds_opened += identity.probe.info.seconds
             self._start([file], identity.probe, identity)
 
-    def _known(self, video: str | None) -> VideoRecord | None:
-        return self._before.video(video) if video and video in self._before.video_rows else None
-
-    def _lacking(self, identity: Identity) -> list[Channel]:
-        """The channels that a video has no rows of, or has from other depth. Identical files share their depth."""
-        if (known := self._known(identity.file.video)) is None:
-            return list(self._channels)
-        twins = (file for file in self._before.files_of.get(known.video, ()) if file.path != identity.file.path)
-        borrowed = not identity.file.depth and any(file.depth and file.is_present() for file in twins)
-        stale = not borrowed and (known.depth, known.depth_warning) != (identity.depth_id, identity.depth_warning)
-        return [
-            channel
-            for channel in self._channels
-            if channel.build not in known.builds or (stale and channel.needs.depth)
-        ]
-
     def _start(self, files: list[FileRecord], probe: Probe, identity: Identity) -> None:
-        video, known = identity.file.video or "", self._known(identity.file.video)
-        job = self._jobs[video] = _Job(files, probe, identity, known, self._lacking(identity))
+        video, known = identity.file.video or "", self._variants.known(identity.file.video)
+        job = self._jobs[video] = _Job(files, probe, identity, known, self._variants.lacking(identity))
         for stretch in probe.segments:
-            task = Describe(identity.file, stretch, job.channels, known.layout if known else None, identity.depth)
+            task = Describe(
+                identity.file, stretch, job.channels, known.layout if known else None, identity.depth, probe.info.stereo
+            )
             if len(probe.segments) > 1 and (part := self._pending.load(video, _segment_key(task))):
                 self._add_part(video, task, part)
             else:
@@ -232,7 +196,7 @@ class Run:
     def _with_links(self, files: Sequence[FileRecord]) -> list[FileRecord]:
         """Hard links share the fate of the one name that was read."""
         linked = [
-            file._replace(path=link.path, volume=link.volume) for file in files for link in self._links[file.inode]
+            file._replace(path=link.path, volume=link.volume) for file in files for link in self._links[_link(file)]
         ]
         self._files_done += len(files) + len(linked)
         return [*files, *linked]
@@ -241,6 +205,7 @@ class Run:
         confirmed = self._with_links(files)
         for file in confirmed:
             self.ledger.confirm(file)
+            self.report.warnings += [Problem(Path(file.path), file.warning)] if file.warning else []
         return len(confirmed)
 
     def _fail(self, files: Sequence[FileRecord], error: FileError) -> None:
@@ -260,6 +225,11 @@ class Run:
             rate = self._bytes_opened / self._seconds_opened if self._seconds_opened else _GUESSED_BYTES_A_SECOND
             total = self._seconds_opened + self._bytes_unopened / rate
             self._progress(Progress(self._files_done, self._files_total, self._seconds_done, total))
+
+
+def _link(file: FileRecord) -> tuple[str, ...]:
+    """Names that share this are one video."""
+    return file.inode, file.depth, file.stereo
 
 
 def _segment_key(task: Describe) -> str:

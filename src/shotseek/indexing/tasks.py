@@ -10,7 +10,7 @@ from shotseek.channels.pipeline import Description, describe
 from shotseek.channels.protocol import Channel
 from shotseek.errors import AccessError, BadFileError, FileError, access_error
 from shotseek.media.depth import check_depth
-from shotseek.media.identity import content_id, sample_id
+from shotseek.media.identity import content_id, sample_id, variant_id
 from shotseek.media.probe import Probe, probe
 from shotseek.media.reading import Stretch
 from shotseek.shots.layout import Layout
@@ -50,13 +50,16 @@ class Identify:
     moved: dict[str, str]
     """Content ids by sample, for the vanished files that had this size and modification time."""
     depth: Path | None
+    claim: str
 
     def run(self) -> Identity:
         with _unchanged(self.file) as path:
             file = self.file._replace(sample=sample_id(path, self.file.size), seen_ns=time.time_ns())
             if file.sample in self.moved and not self.depth:
                 return Identity(file._replace(video=self.moved[file.sample]), None)
-            probed, file = probe(path), file._replace(video=content_id(path), hashed=True)
+            probed = probe(path, self.claim)
+            video = variant_id(content_id(path), probed.info.stereo)
+            file = file._replace(video=video, hashed=True, warning=probed.complaint)
             try:
                 return Identity(file, probed, self.depth, check_depth(self.depth, probed.info) if self.depth else None)
             except BadFileError as error:
@@ -76,10 +79,11 @@ class Describe:
     channels: list[Channel]
     known: Layout | None
     depth: Path | None
+    stereo: str | None
 
     def run(self) -> Description:
         with _unchanged(self.file) as path:
-            return describe(path, self.stretch, self.channels, self.known, self.depth)
+            return describe(path, self.stretch, self.channels, self.known, self.depth, self.stereo)
 
 
 Task = Identify | Describe

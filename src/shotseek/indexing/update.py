@@ -34,6 +34,8 @@ class IndexOptions:
     is_ready: Callable[[FileRecord], bool] = lambda file: True
     """A new or changed file that is not ready is left for a later run."""
     roots_may_be_absent: bool = False
+    stereo: str | None = None
+    """A claim for everything under the roots, which is remembered."""
 
 
 def index(library: Path, roots: Sequence[Path], options: IndexOptions, pool: Pool) -> IndexReport:
@@ -43,6 +45,9 @@ def index(library: Path, roots: Sequence[Path], options: IndexOptions, pool: Poo
         head = writer.head
         channels = _remember_channels(head, [channel.name for channel in wanted], options.settings)
         head.excludes = [p for p in dict.fromkeys([*head.excludes, *options.exclude]) if p not in options.include]
+        for named in map(str, roots) if options.stereo is not None else ():
+            head.stereo = {path: claim for path, claim in head.stereo.items() if not is_under(path, named)}
+            head.stereo |= {named: options.stereo or ""} if head.claim_of(named) != options.stereo else {}
         excludes = Patterns(head.excludes)
         found = scan(roots, excludes)
         for root in () if options.roots_may_be_absent else found.absent:
@@ -146,6 +151,10 @@ def move(library: Path, old: Path, new: Path) -> int:
             raise UsageError(f"{new}: none of the library's files from {old} is there")
         for record in records:
             writer.drop_file(record)
+        claims = {str(old): writer.head.claim_of(str(old))} | writer.head.stereo
+        for path, claim in claims.items():
+            if is_under(path, str(old)) and claim:
+                writer.head.stereo[str(new / Path(path).relative_to(old))] = claim
         for target in moved:
             writer.put_file(target, new=False)
         _settle(writer)

@@ -10,6 +10,7 @@ from av.video.codeccontext import VideoCodecContext
 from shotseek import limits, pulse
 from shotseek.media.frame import Frame, Lens
 from shotseek.media.packets import Timed, Timeline
+from shotseek.media.packing import Packing
 from shotseek.media.references import References
 
 _SKIPPABLE_STEP = 1 / 19
@@ -22,8 +23,17 @@ _LARGE_PIXELS = 1600 * 900
 
 
 class Decoder:
-    def __init__(self, timeline: Timeline, side: int, *, exact: bool, threads: int = 1, vectors: bool = False) -> None:
-        self.timeline, self.side, self.exact = timeline, side, exact
+    def __init__(
+        self,
+        timeline: Timeline,
+        side: int,
+        *,
+        exact: bool,
+        threads: int = 1,
+        vectors: bool = False,
+        packing: Packing | None = None,
+    ) -> None:
+        self.timeline, self.side, self.exact, self.packing = timeline, side, exact, packing
         self.lens: Lens | None = None
         self.errors = 0
         self.exact_from = -math.inf
@@ -32,7 +42,7 @@ class Decoder:
         self._codec: VideoCodecContext = timeline.track.codec_context
         self._codec.thread_count, self._codec.thread_type = threads, "AUTO"
         self._codec.options = {"max_pixels": str(limits.FRAME_PIXELS)}
-        self._vectors = vectors and self._codec.name in _WITH_VECTORS
+        self._vectors = vectors and not packing and self._codec.name in _WITH_VECTORS
         self._vectors &= self._codec.width * self._codec.height <= _VECTOR_PIXELS
         if self._vectors:
             self._codec.options["flags2"] = "+export_mvs"
@@ -73,7 +83,7 @@ class Decoder:
         for decoded in pictures:
             if self.lens is None:
                 shape = self.timeline.track.sample_aspect_ratio or self._codec.sample_aspect_ratio or 1
-                self.lens = Lens(decoded, float(shape), self.side, has_vectors=self._vectors)
+                self.lens = Lens(decoded, float(shape), self.side, has_vectors=self._vectors, packing=self.packing)
             stamp = decoded.best_effort_timestamp
             time = packet_time if stamp is None else self.timeline.seconds(stamp)
             if self._last is not None and time <= self._last:

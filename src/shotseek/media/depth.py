@@ -18,6 +18,7 @@ from shotseek.media.decoder import Decoder
 from shotseek.media.frame import Frame, Lens
 from shotseek.media.identity import content_id
 from shotseek.media.packets import Timeline
+from shotseek.media.packing import FLAT
 from shotseek.media.probe import probe
 from shotseek.notation import clock
 from shotseek.results import VideoInfo
@@ -71,7 +72,9 @@ def check_depth(depth: Path, video: VideoInfo | None) -> str:
     if depth.is_dir():
         _read_png(files[0])
     seconds = (
-        len(files) / float(video.frame_rate if video else FOLDER_RATE) if depth.is_dir() else probe(depth).info.seconds
+        len(files) / float(video.frame_rate if video else FOLDER_RATE)
+        if depth.is_dir()
+        else probe(depth, FLAT).info.seconds
     )
     if video and seconds and video.seconds and abs(seconds - video.seconds) > min(max(0.3, 0.1 * video.seconds), 5):
         raise BadFileError(depth, f"it lasts {clock(seconds)}, which does not fit its video's {clock(video.seconds)}")
@@ -112,7 +115,7 @@ def with_depth(frames: Iterable[Frame], depth: Path, rate: float) -> Iterator[Fr
             current, following = next(maps, None), next(maps, None)
         while current and following and following[0] - frame.time < frame.time - current[0]:
             current, following = following, next(maps, None)
-        frame.depth = current[1] if current else None
+        frame.depth_map = current[1] if current else None
         yield frame
 
 
@@ -121,5 +124,5 @@ def depth_alone(depth: Path) -> Iterator[Frame]:
     for time, values in depth_maps(depth, FOLDER_RATE):
         blank = av.VideoFrame.from_ndarray(np.zeros(values.shape, np.uint8), "gray")
         frame = Frame(blank, time, Lens(blank, 1, 160, has_vectors=False))
-        frame.depth = values
+        frame.depth_map = values
         yield frame

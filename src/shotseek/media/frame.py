@@ -10,28 +10,35 @@ import numpy as np
 from av.video.reformatter import VideoReformatter
 
 from shotseek.arrays import Array, Picture
+from shotseek.media import disparity
 from shotseek.media.hdr import HDR_TRANSFERS, tone_map
+from shotseek.media.packing import Packing
+from shotseek.media.pictures import fitted_size
+from shotseek.media.views import View
 
 GLANCE_SIDE = 64
 
 
 class Lens:
-    """How one track's frames are shown: pixel shape, quarter turns and mirroring. It keeps one scaler per job."""
+    """How one track's frames are shown: pixel shape, turns, mirroring and eyes. It keeps one scaler per job."""
 
-    def __init__(self, first: av.VideoFrame, pixel_shape: float, side: int, *, has_vectors: bool) -> None:
-        self.has_vectors = has_vectors
+    def __init__(
+        self, first: av.VideoFrame, pixel_shape: float, side: int, *, has_vectors: bool, packing: Packing | None = None
+    ) -> None:
+        self.has_vectors, self.packing = has_vectors, packing
         matrix = first.side_data.get("DISPLAYMATRIX")
         a, b, _, c, d = np.frombuffer(bytes(matrix), np.int32)[:5].tolist() if matrix else (1, 0, 0, 0, 1)
         self.transposed = abs(b) > abs(a)
         across, down = (c, b) if self.transposed else (a, d)
         self.flips = (slice(None, None, -1 if down < 0 else 1), slice(None, None, -1 if across < 0 else 1))
-        self.pixel_shape, self.side = pixel_shape, side
+        self.pixel_shape, self.side = pixel_shape, side * (2 if packing else 1)
         self._scalers: dict[tuple[int, int, str | None], VideoReformatter] = {}
         self._fielders: dict[tuple[int, int, str], av.filter.Graph] = {}
 
     def display_size(self, frame: av.VideoFrame) -> tuple[int, int]:
         width = max(1, round(frame.width * self.pixel_shape))
-        return (frame.height, width) if self.transposed else (width, frame.height)
+        size = (frame.height, width) if self.transposed else (width, frame.height)
+        return self.packing.eye_size(*size) if self.packing else size
 
     def shrink(self, frame: av.VideoFrame) -> av.VideoFrame:
         """One field of an interlaced frame, and no more pixels than are needed, so that buffers stay small."""
@@ -55,7 +62,14 @@ class Lens:
         self._fielders[key].vpush(frame)
         return self._fielders[key].vpull()
 
-    def rgb(self, frame: av.VideoFrame, width: int, height: int) -> Picture:
+    def eyes(self, frame: av.VideoFrame, width: int, height: int) -> tuple[Picture, Picture | None]:
+        """The picture or, of stereo video, the left eye and the right."""
+        if not self.packing:
+            return self._rgb(frame, width, height), None
+        left, right = self.packing.eyes(self._rgb(frame, *self.packing.both_size(width, height)))
+        return np.ascontiguousarray(left), right
+
+    def _rgb(self, frame: av.VideoFrame, width: int, height: int) -> Picture:
         if self.transposed:
             width, height = height, width
         hdr = frame.color_trc in HDR_TRANSFERS
@@ -102,15 +116,15 @@ class BlockMotion:
 
 
 class Frame:
-    """What channels are pushed."""
+    """What channels are pushed. Of stereo video, its pictures are the left eye's."""
 
     def __init__(self, decoded: av.VideoFrame, time: float, lens: Lens) -> None:
         self.time = time
         self.size = lens.display_size(decoded)
         """Width and height, as displayed."""
         self.kind = {1: "I", 3: "B", 7: "B"}.get(decoded.pict_type, "P" if decoded.pict_type else "I")
-        self.depth: Array | None = None
-        """If it was asked for and the video has it. Larger is farther, and 0 is unknown."""
+        self.depth_map: Array | None = None
+        """From the depth file, if depth was asked for."""
         self.key = False
         """Whether this is a key frame of its shot."""
         self.boundary: float | None = None
@@ -135,7 +149,7 @@ class Frame:
     def rgb(self, width: int, height: int) -> Picture:
         """The whole picture, squashed to this size."""
         self.shrink()
-        return self._lens.rgb(self.decoded, width, height)
+        return self._lens.eyes(self.decoded, width, height)[0]
 
     def levels(self) -> Array:
         """The greys at full size and precision, upright."""
@@ -146,8 +160,30 @@ class Frame:
 
     def picture(self, side: int) -> Picture:
         """The picture in its true shape, with a longer side of at most `side`."""
-        scale = min(1, side / max(self.size))
-        return self.rgb(max(1, round(self.size[0] * scale)), max(1, round(self.size[1] * scale)))
+        return self.view(side).picture
+
+    def view(self, side: int) -> View:
+        """The same, with its other eye or its depth map."""
+        self.shrink()
+        return View(*self._lens.eyes(self.decoded, *fitted_size(*self.size, min(side, max(self.size)))), self.depth_map)
+
+    @cached_property
+    def depth(self) -> Array | None:
+        """From the depth file, else from the two eyes. Larger is farther, and 0 is unknown."""
+        if self.depth_map is None and self._lens.packing:
+            return self.view(disparity.SIDE).depth(disparity.SIDE)
+        return self.depth_map
+
+    def stated_packing(self) -> Packing | None:
+        """What Matroska's stereo mode, MP4's stereo box or H.264's frame packing says. Ask before any picture."""
+        stated = self.decoded.side_data.get("STEREO3D")
+        kind, flags = np.frombuffer(bytes(stated)[:8], np.int32).tolist() if stated else (0, 0)
+        return Packing(kind == 1, None, bool(flags & 1)) if kind in (1, 2) else None
+
+    @property
+    def pixel_shape(self) -> float:
+        """As displayed."""
+        return 1 / self._lens.pixel_shape if self._lens.transposed else self._lens.pixel_shape
 
     @cached_property
     def glance(self) -> Array:

@@ -26,6 +26,11 @@ def content_id(path: Path) -> str:
         raise access_error(path, error) from error
 
 
+def variant_id(video: str, variant: str | None) -> str:
+    """The same bytes with another stereo layout, or with other depth, are another video."""
+    return xxhash.xxh3_128_hexdigest(f"{video}{variant}".encode()) if variant else video
+
+
 def sample_id(path: Path, size: int) -> str:
     """A hash of a few evenly spaced parts."""
     digest = xxhash.xxh3_64()

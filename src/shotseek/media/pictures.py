@@ -12,6 +12,12 @@ def resize(picture: Array, width: int, height: int) -> Array:
     return cv2.resize(picture, (width, height), interpolation=cv2.INTER_AREA if shrinking else cv2.INTER_CUBIC)
 
 
+def fitted_size(width: int, height: int, side: int) -> tuple[int, int]:
+    """The same shape, with a longer side of `side`."""
+    scale = side / max(width, height)
+    return max(1, round(width * scale)), max(1, round(height * scale))
+
+
 def _bar(lit: Array) -> int:
     """The width of a pair of bars. A dark scene is seldom dark by just as much on both sides."""
     first, last = int(lit.argmax()), int(lit[::-1].argmax())
@@ -28,7 +34,7 @@ def inside_bars(picture: Array, black: float = 24) -> tuple[slice, slice]:
 
 
 def encode_thumbnail(picture: Picture) -> bytes:
-    scale = min(1, THUMBNAIL_SIDE / max(picture.shape[:2]))
-    small = resize(picture, max(1, round(picture.shape[1] * scale)), max(1, round(picture.shape[0] * scale)))
+    height, width = picture.shape[:2]
+    small = resize(picture, *fitted_size(width, height, min(THUMBNAIL_SIDE, max(width, height))))
     options = [cv2.IMWRITE_JPEG_QUALITY, 55, cv2.IMWRITE_JPEG_OPTIMIZE, 1]
     return cv2.imencode(".jpg", cv2.cvtColor(small, cv2.COLOR_RGB2BGR), options)[1].tobytes()

@@ -2,7 +2,7 @@
 
 import math
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from fractions import Fraction
 from itertools import chain, islice, pairwise
@@ -14,7 +14,9 @@ from shotseek.errors import BadFileError, NotVideoError, UsageError
 from shotseek.media.container import open_video
 from shotseek.media.decoder import Decoder
 from shotseek.media.packets import Timeline
-from shotseek.media.reading import SIDE, Stretch
+from shotseek.media.packing import Packing, said_of
+from shotseek.media.reading import SIDE, Needs, Source, Stretch
+from shotseek.media.views import CHECK_SIDE, judge
 from shotseek.notation import clock, parse_time
 from shotseek.results import VideoInfo
 
@@ -30,9 +32,11 @@ class Probe:
     info: VideoInfo
     """Its `seconds` is what the file claims, and 0 if it claims nothing."""
     segments: list[Stretch]
+    complaint: str | None = None
+    """What is wrong with the stereo layout that it was said to have."""
 
 
-def probe(path: Path) -> Probe:
+def probe(path: Path, claim: str = "") -> Probe:
     with open_video(path) as (container, track):
         timeline = Timeline(container, track)
         decoder, packets = Decoder(timeline, SIDE, exact=False), timeline.packets()
@@ -59,7 +63,21 @@ def probe(path: Path) -> Probe:
             reel=tags.get("reel_name") or tags.get("com.apple.proapps.reel"),
         )
         unsure = timeline.may_splice or not info.seconds
-    return Probe(info, _segments(info, _seekable_seconds(path) if unsure else info.seconds))
+    probed = Probe(info, _segments(info, _seekable_seconds(path) if unsure else info.seconds))
+    packing = said_of(path.name, claim, opening[0].stated_packing())
+    return _as_stereo(path, probed, packing.sized(width, height, opening[0].pixel_shape)) if packing else probed
+
+
+def _as_stereo(path: Path, probed: Probe, packing: Packing) -> Probe:
+    """A layout holds only if the picture bears it out: SBS is also a broadcaster, and tags outlive conversion to 2D."""
+    source, info = Source(path, str(packing)), probed.info
+    times = [0, *(info.seconds * share for share in (0.5, 0.25, 0.75) if info.seconds)]
+    frames = (frame for time in times for frame in islice(source.read(time, math.inf, Needs()), 1))
+    verdict = judge(packing, (frame.view(CHECK_SIDE) for frame in frames))
+    if verdict.fits:
+        width, height = packing.eye_size(info.width, info.height)
+        info = replace(info, width=width, height=height, stereo=source.stereo)
+    return Probe(info, probed.segments, verdict.complaint)
 
 
 def _claimed_seconds(timeline: Timeline) -> float:

@@ -9,6 +9,7 @@ from shotseek.media.container import open_video
 from shotseek.media.decoder import Decoder
 from shotseek.media.frame import Frame
 from shotseek.media.packets import Timed, Timeline
+from shotseek.media.packing import Packing
 from shotseek.media.skim import Skimmer
 
 RATE = 8
@@ -49,9 +50,15 @@ class Reading:
     """
 
     def __init__(
-        self, path: Path, stretch: Stretch, needs: Needs | None = None, context: float = CONTEXT_SECONDS
+        self,
+        path: Path,
+        stretch: Stretch,
+        needs: Needs | None = None,
+        context: float = CONTEXT_SECONDS,
+        stereo: str | None = None,
     ) -> None:
         self.path, self.stretch, self.needs, self.context = path, stretch, needs or Needs(), context
+        self._packing = Packing.parse(stereo)
         self.start = math.inf if stretch.snap and stretch.start else stretch.start
         self.end = math.inf if stretch.snap else stretch.end
         self.reached = 0.0
@@ -64,7 +71,13 @@ class Reading:
     def __iter__(self) -> Iterator[Frame]:
         with open_video(self.path) as opened:
             timeline = Timeline(*opened)
-            decoder = Decoder(timeline, self.needs.side, exact=self.needs.exact, vectors=self.needs.motion_vectors)
+            decoder = Decoder(
+                timeline,
+                self.needs.side,
+                exact=self.needs.exact,
+                vectors=self.needs.motion_vectors,
+                packing=self._packing,
+            )
             decoder.exact_from = self.stretch.start - self.context - 0.3 if self.needs.every_frame else math.inf
             packets = self._bounded(timeline)
             codec = timeline.track.codec_context
@@ -120,6 +133,17 @@ class Reading:
                 yield frame
             else:
                 skipped = [*skipped[1 - _HELD_SKIPPED :], frame]
+
+
+@dataclass(frozen=True)
+class Source:
+    """A file, and its stereo layout."""
+
+    path: Path
+    stereo: str | None = None
+
+    def read(self, start: float, end: float, needs: Needs) -> Reading:
+        return Reading(self.path, Stretch(start, end), needs, 0, self.stereo)
 
 
 def _skimmable(timeline: Timeline) -> bool:

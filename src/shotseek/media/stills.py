@@ -1,15 +1,21 @@
 """Read a still picture as a viewer shows it."""
 
+import logging
 import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
 import pillow_heif
-from PIL import Image, ImageOps, UnidentifiedImageError
+from PIL import Image, ImageOps, ImageSequence, UnidentifiedImageError
 
 from shotseek import limits
 from shotseek.arrays import Array, Picture
 from shotseek.errors import BadFileError, UsageError, access_error
+from shotseek.media.packing import FLAT, SWAP, Packing, said_of
+from shotseek.media.pictures import resize
+from shotseek.media.views import View, judge
 
 pillow_heif.register_heif_opener()
 # Pillow refuses a picture of twice this size from its header alone.
@@ -17,16 +23,95 @@ Image.MAX_IMAGE_PIXELS = limits.PICTURE_PIXELS // 2
 
 _FORMATS = ("JPEG", "PNG", "WEBP", "GIF", "HEIF", "AVIF", "BMP", "TIFF")
 _SIDE = 1024
+_MP_ENTRIES = 0xB002
+
+log = logging.getLogger(__name__)
 
 
 def read_still(path: Path) -> Picture:
+    with _opened(path) as image:
+        return _upright(image)
+
+
+def seems_3d(path: Path, claim: str) -> bool:
+    with _opened(path) as image:
+        return bool(_eyes(path, image, claim) or _packing(path, claim) or _depth_beside(path))
+
+
+def read_view(path: Path, claim: str, depth: Path | None) -> View:
+    """A picture with its `depth` map or one beside it, or its two eyes if it is an MPO or is said to be stereo."""
+    with _opened(path) as image:
+        eyes = _eyes(path, image, claim)
+        view = View(*(_upright(ImageSequence.Iterator(image)[number]) for number in eyes or [0]))
+    view = _checked(path, view, None if eyes else _packing(path, claim), insisted=bool(Packing.parse(claim)))
+    return with_depth(view, depth or _depth_beside(path))
+
+
+def _eyes(path: Path, image: Image.Image, claim: str) -> list[int]:
+    """An MPO's left and right pictures. Cameras keep previews and gain maps in the same way."""
+    entries = getattr(image, "mpinfo", {}).get(_MP_ENTRIES, []) if claim != FLAT else []
+    eyes = [number for number, entry in enumerate(entries) if "Disparity" in entry["Attribute"]["MPType"]]
+    if len(eyes) < 2:
+        eyes = [0, 1] if len(entries) > 1 and (path.suffix.lower() == ".mpo" or claim) else []
+    return eyes[:2][:: -1 if claim.endswith(SWAP) else 1]
+
+
+def _packing(path: Path, claim: str) -> Packing | None:
+    """A JPS is side by side, with the right eye first."""
+    return said_of(path.name, claim, Packing(True, None, True) if path.suffix.lower() == ".jps" else None)
+
+
+def _depth_beside(path: Path) -> Path | None:
+    beside = path.with_name(f"{path.stem}.depth.png")
+    return beside if beside.is_file() else None
+
+
+def split_view(picture: Picture, claim: str) -> View:
+    """The same for a picture in memory."""
+    return _checked("the image", View(picture), Packing.parse(claim), insisted=True)
+
+
+def _checked(name: Path | str, view: View, packing: Packing | None, *, insisted: bool) -> View:
+    whole = view
+    if packing:
+        height, width = view.picture.shape[:2]
+        packing = packing.sized(width, height)
+        view = View(*(resize(eye, *packing.eye_size(width, height)) for eye in packing.eyes(view.picture)))
+    if view.right is None:
+        return view
+    verdict = judge(packing, [view])
+    if not verdict.fits and insisted:
+        raise BadFileError(name, verdict.complaint or "")
+    if verdict.complaint:
+        log.warning("%s: %s", name, verdict.complaint)
+        return View(view.picture if verdict.fits else whole.picture)
+    return view
+
+
+def with_depth(view: View, depth: Path | None) -> View:
+    if not depth:
+        return view
+    with _opened(depth) as image:
+        ImageOps.exif_transpose(image, in_place=True)
+        values = np.asarray(image.convert("F"))
+    (height, width), (rows, columns) = view.picture.shape[:2], values.shape
+    if abs(width * rows / (height * columns) - 1) > 0.05:
+        raise BadFileError(depth, f"a depth map of {columns}x{rows} does not have the shape of its picture")
+    return View(view.picture, None, np.nan_to_num(values, posinf=0, neginf=0))
+
+
+def _upright(image: Image.Image) -> Picture:
+    image.draft(None, (_SIDE, _SIDE))
+    return _flatten(ImageOps.exif_transpose(image))
+
+
+@contextmanager
+def _opened(path: Path) -> Iterator[Image.Image]:
     try:
         if path.exists() and not path.is_file():
             raise BadFileError(path, "not a regular file")
         with warnings.catch_warnings(action="ignore"), Image.open(path, formats=_FORMATS) as image:
-            image.draft(None, (_SIDE, _SIDE))
-            ImageOps.exif_transpose(image, in_place=True)
-            return _flatten(image)
+            yield image
     except BadFileError:
         raise
     except Image.DecompressionBombError as error:

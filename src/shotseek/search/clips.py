@@ -11,13 +11,14 @@ from shotseek.channels.pipeline import Description, combine, describe
 from shotseek.channels.protocol import Channel, Clip
 from shotseek.errors import BadFileError, UsageError
 from shotseek.media.depth import DepthFinder, check_depth, depth_alone, depth_stamp
+from shotseek.media.packing import Packing
 from shotseek.media.probe import Probe, checked_range, probe
 from shotseek.media.reading import Needs, Reading, Stretch
-from shotseek.shots import zncc
+from shotseek.shots import tmof, zncc
 from shotseek.shots.layout import Layout
 from shotseek.store.snapshot import Snapshot
 
-Selector = Literal["novelty", "zncc"]
+Selector = Literal["novelty", "zncc", "tmof"]
 
 _SHORT_SECONDS = 30
 """A shorter file is looked at throughout, never skimmed."""
@@ -25,20 +26,36 @@ _SHORT_SECONDS = 30
 log = logging.getLogger(__name__)
 
 
-def describe_file(path: Path, channels: Sequence[Channel]) -> Description:
-    return combine(path, [describe(path, segment, channels) for segment in _stretches(probe(path), Stretch())])
+def describe_file(path: Path, probed: Probe, channels: Sequence[Channel]) -> Description:
+    parts = _stretches(probed, Stretch())
+    return combine(path, [describe(path, part, channels, stereo=probed.info.stereo) for part in parts])
 
 
 def _stretches(probed: Probe, stretch: Stretch) -> list[Stretch]:
     return probed.segments if stretch == Stretch() and probed.info.seconds > _SHORT_SECONDS else [stretch]
 
 
-def find_shots(path: Path, selector: Selector, k: zncc.Count) -> Layout:
-    layout = combine(path, [describe(path, segment, []) for segment in probe(path).segments]).layout
+def find_shots(path: Path, selector: Selector, k: zncc.Count, claim: str) -> Layout:
+    probed = _probe(path, claim)
+    stereo = probed.info.stereo
+    layout = combine(path, [describe(path, segment, [], stereo=stereo) for segment in probed.segments]).layout
     if selector == "novelty":
         return layout
-    frames = Reading(path, Stretch(), Needs(rate=1000, exact=True, every_frame=False))
+    if selector == "tmof":
+        frames = Reading(path, Stretch(), Needs(exact=True, every_frame=False), stereo=stereo)
+        return replace(layout, key_frames=tmof.key_times(layout.replay(frames)))
+    frames = Reading(path, Stretch(), Needs(rate=1000, exact=True, every_frame=False), stereo=stereo)
     return replace(layout, key_frames=zncc.key_times(layout.replay(frames), k))
+
+
+def _probe(path: Path, claim: str, remembered: str = "") -> Probe:
+    """A layout that the user insists on must fit."""
+    probed = probe(path, claim or remembered)
+    if probed.complaint and Packing.parse(claim) and not probed.info.stereo:
+        raise BadFileError(path, probed.complaint)
+    if probed.complaint:
+        log.warning("%s: %s", path, probed.complaint)
+    return probed
 
 
 def indexed_as(snapshot: Snapshot, path: Path, depth: Path | None = None) -> str | None:
@@ -57,15 +74,16 @@ def query_clip(
     end: str | float | None,
     channels: Sequence[Channel],
     depth: Path | None = None,
+    claim: str = "",
 ) -> Clip:
     """Without `depth`, any that lies beside the clip is used if it is sound."""
     beside = DepthFinder().beside(path) if depth is None and any(channel.needs.depth for channel in channels) else None
-    video = indexed_as(snapshot, path, beside) if (start, end, depth) == (None, None, None) else None
+    video = indexed_as(snapshot, path, beside) if (start, end, depth, claim) == (None, None, None, "") else None
     if video and all(channel.build in snapshot.video(video).builds for channel in channels):
         rows = {c.name: snapshot.rows_of(c.build, [video]).get(video, c.schema.empty_table()) for c in channels}
         return Clip(0.0, snapshot.video(video).info.seconds, rows)
 
-    probed = probe(path)
+    probed = _probe(path, claim, snapshot.head.claim_of(str(path)))
     stretch = checked_range(path, probed.info, start, end)
     if min(stretch.end, probed.info.seconds) - stretch.start > limits.QUERY_CLIP_SECONDS:
         raise UsageError(
@@ -79,12 +97,14 @@ def query_clip(
                 raise
             log.warning("The clip's depth is not used: %s", error)
             depth = None
-    parts = [describe(path, part, channels, depth=depth) for part in _stretches(probed, stretch)]
+    parts = [
+        describe(path, part, channels, depth=depth, stereo=probed.info.stereo) for part in _stretches(probed, stretch)
+    ]
     if not any(part.layout.key_frames for part in parts):
         # No frame begins inside the range, so the one on screen began earlier.
         times = [frame.time for frame in Reading(path, stretch, Needs(exact=True, every_frame=False))]
         stretch = Stretch(max((time for time in times if time <= stretch.start), default=0), stretch.end)
-        parts = [describe(path, stretch, channels, depth=depth)]
+        parts = [describe(path, stretch, channels, depth=depth, stereo=probed.info.stereo)]
     found = combine(path, parts)
     return Clip(stretch.start, found.layout.end, {channel.name: found.rows[channel.build] for channel in channels})
 

@@ -10,8 +10,9 @@ from shotseek.channels.fingerprint.channel import Fingerprint
 from shotseek.channels.fingerprint.trace import Trace
 from shotseek.channels.protocol import Channel
 from shotseek.errors import AccessError
-from shotseek.media.identity import content_id
+from shotseek.media.identity import content_id, variant_id
 from shotseek.media.probe import probe
+from shotseek.media.reading import Source
 from shotseek.results import Copy, Range, VideoInfo
 from shotseek.search.clips import describe_file, indexed_as
 from shotseek.search.finder import Finder, Tables
@@ -79,23 +80,25 @@ def find_copies(snapshot: Snapshot, channels: Sequence[Channel], file: Path | No
 
 def _holding(snapshot: Snapshot, video: str) -> Holding:
     records = snapshot.files_of[video]
+    stereo = snapshot.video(video).info.stereo
     states = sorted(
-        (state, file.path) for file in records if (state := _is_offline(file, len(records) > 1)) is not None
+        (state, file.path) for file in records if (state := _is_offline(file, stereo, len(records) > 1)) is not None
     )
     files = [(Path(path), offline) for offline, path in states]
     footage = replace(
-        stored_footage(snapshot, video), path=next((path for path, offline in files if not offline), None)
+        stored_footage(snapshot, video),
+        source=next((Source(path, stereo) for path, offline in files if not offline), None),
     )
     return Holding(footage, snapshot.video(video).info, files)
 
 
-def _is_offline(file: FileRecord, has_twin: bool) -> bool | None:
+def _is_offline(file: FileRecord, stereo: str | None, has_twin: bool) -> bool | None:
     """`None` for a file that has been edited since it was indexed, of which nothing is known."""
     with suppress(OSError, AccessError):
         now = Path(file.path).stat()
         if (now.st_size, now.st_mtime_ns, now.st_ctime_ns) == file.stamp and (file.hashed or not has_twin):
             return False
-        if now.st_size == file.size and content_id(Path(file.path)) == file.video:
+        if now.st_size == file.size and variant_id(content_id(Path(file.path)), stereo) == file.video:
             return False
         return True if file.offline else None
     return True
@@ -105,15 +108,16 @@ def _query(
     snapshot: Snapshot, channels: Sequence[Channel], file: Path, holdings: dict[str, Holding]
 ) -> tuple[Footage, Tables]:
     """Adds the file to the holdings."""
-    info = probe(file).info
-    video = indexed_as(snapshot, file) or content_id(file)
+    probed = probe(file, snapshot.head.claim_of(str(file)))
+    info, source = probed.info, Source(file, probed.info.stereo)
+    video = indexed_as(snapshot, file) or variant_id(content_id(file), info.stereo)
     if held := holdings.get(video):
         files = [(file, False), *(entry for entry in held.files if entry[0] != file)]
-        holdings[video] = Holding(replace(held.footage, path=file), held.info, files)
+        holdings[video] = Holding(replace(held.footage, source=source), held.info, files)
         return holdings[video].footage, next(_with_tables(snapshot, channels, [video]))[1]
-    found = describe_file(file, channels)
+    found = describe_file(file, probed, channels)
     tables = {channel.name: found.rows[channel.build] for channel in channels}
-    footage = Footage(video, Trace.of(tables[Fingerprint.name], 0, found.layout.end), found.layout.cuts, file)
+    footage = Footage(video, Trace.of(tables[Fingerprint.name], 0, found.layout.end), found.layout.cuts, source)
     holdings[video] = Holding(footage, replace(info, seconds=found.layout.end), [(file, False)])
     return footage, tables
 

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from shotseek.arrays import Array
 from shotseek.channels.fingerprint.channel import Fingerprint, stored_trace
+from shotseek.media.reading import Source
 from shotseek.search.matching import Footage, are_duplicates
 from shotseek.store.snapshot import Snapshot, StoredRows
 
@@ -18,7 +19,8 @@ _COMPARED = 2
 def stored_footage(snapshot: Snapshot, video: str) -> Footage:
     path = next((Path(file.path) for file in snapshot.files_of[video] if file.is_present()), None)
     trace = stored_trace(StoredRows(snapshot, Fingerprint().build), video)
-    return Footage(video, trace, snapshot.video(video).layout.cuts, path)
+    record = snapshot.video(video)
+    return Footage(video, trace, record.layout.cuts, Source(path, record.info.stereo) if path else None)
 
 
 class Folds:

@@ -9,7 +9,7 @@ from shotseek.arrays import Array
 from shotseek.channels.fingerprint.geometry import shared_textures
 from shotseek.errors import FileError
 from shotseek.media.frame import Frame
-from shotseek.media.reading import Needs, Reading, Stretch
+from shotseek.media.reading import Needs
 from shotseek.results import VideoInfo
 from shotseek.search.matching import Footage, Match
 
@@ -19,11 +19,12 @@ _TILE, _FULL = 512, 16384
 
 
 def serves_for(keeper: VideoInfo, other: VideoInfo, link: Match) -> bool:
-    """`link` runs from the keeper to the other. The keeper must have all its length, picture, sound and detail."""
+    """`link` runs from the keeper to the other. It must have all its length, picture, sound, eyes and detail."""
     fit = link.alignment.fit
     if (
         not link.b.is_covered(*link.b_range)
         or (other.has_sound and not keeper.has_sound)
+        or (other.stereo and not keeper.stereo)
         or fit.b_share < min(_WHOLE_PICTURE, fit.a_share - 0.03)
         or keeper.seconds < other.seconds - 0.15
         or link.alignment.line.speed > 1.06
@@ -37,7 +38,12 @@ def serves_for(keeper: VideoInfo, other: VideoInfo, link: Match) -> bool:
         return _detail_ratio(link, np.minimum(own, theirs)) > 1
     if keeper.frame_rate < 0.8 * other.frame_rate:
         return False
-    if keeper.has_sound > other.has_sound or keeper.seconds > other.seconds + 0.5 or _is_defaced(link.swapped()):
+    if (
+        keeper.has_sound > other.has_sound
+        or bool(keeper.stereo) > bool(other.stereo)
+        or keeper.seconds > other.seconds + 0.5
+        or _is_defaced(link.swapped())
+    ):
         return _detail_ratio(link, np.minimum(own, theirs)) > 0.7
     # Of two equals, the one with more bytes has most likely been through fewer encoders.
     return keeper.size >= other.size
@@ -64,9 +70,9 @@ def _colourfulness(frame: Frame) -> float:
 
 def _frame_at(footage: Footage, time: float, side: int) -> Frame | None:
     frame = None
-    if footage.path:
+    if footage.source:
         with suppress(FileError):
-            for frame in Reading(footage.path, Stretch(time, time + 0.1), Needs(side, 1000, exact=True), context=0):
+            for frame in footage.source.read(time, time + 0.1, Needs(side, 1000, exact=True)):
                 if frame.time >= time - 0.02:
                     break
     return frame

@@ -3,7 +3,6 @@
 from bisect import bisect
 from dataclasses import dataclass, replace
 from functools import cached_property
-from pathlib import Path
 
 import numpy as np
 
@@ -21,6 +20,7 @@ from shotseek.channels.fingerprint.alignment import (
 )
 from shotseek.channels.fingerprint.detail import Closeness, look_closely
 from shotseek.channels.fingerprint.trace import Trace
+from shotseek.media.reading import Source
 
 _LEAST_SECONDS = 1.0
 _EDGE_SECONDS = 0.5
@@ -34,7 +34,7 @@ class Footage:
     video: str
     trace: Trace
     cuts: list[float]
-    path: Path | None
+    source: Source | None
     """Where it can be decoded, if anywhere."""
 
     @property
@@ -43,7 +43,7 @@ class Footage:
 
     @cached_property
     def decoded(self) -> Trace | None:
-        return Trace.decoded(self.path, self.seconds) if self.path else None
+        return Trace.decoded(self.source, self.seconds) if self.source else None
 
     def is_covered(self, start: float, end: float) -> bool:
         slack = min(_EDGE_SECONDS, 0.15 * self.seconds)
@@ -174,7 +174,7 @@ def _closeness(a: Footage, b: Footage, alignment: Alignment, piece: Piece) -> Cl
     length = piece.end - piece.start
     if length < _LEAST_SECONDS and not (a.is_covered(piece.start, piece.end) and b.seconds < 2 * _LEAST_SECONDS):
         return Closeness.PLAIN
-    if a.path is None or b.path is None:
+    if a.source is None or b.source is None:
         return Closeness.DIFFERENT
     doubtful = piece.kind == NARROW and (piece.score < 0.9 or length < 2.6)
     count = min(_MOST_LOOKS, 1 + doubtful + int(length // _LOOK_SECONDS))
@@ -184,7 +184,7 @@ def _closeness(a: Footage, b: Footage, alignment: Alignment, piece: Piece) -> Cl
     best = Closeness.PLAIN
     for number in range(count):
         time = piece.start + length * (number + 0.3) / count
-        seen = look_closely(a.path, b.path, alignment, time, length / count / 2, slack, side)
+        seen = look_closely(a.source, b.source, alignment, time, length / count / 2, slack, side)
         if seen == Closeness.DIFFERENT:
             return seen
         best = max(best, seen)

@@ -5,11 +5,11 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from shotseek.arrays import Picture
 from shotseek.channels import registry
 from shotseek.channels.protocol import Camera, Channel, Method, Query, Setting
 from shotseek.errors import LibraryError, UsageError
 from shotseek.media.sketches import Sketch
+from shotseek.media.views import View
 from shotseek.results import Hit
 from shotseek.search.clips import query_clip, query_depth
 from shotseek.search.engine import Per, Search
@@ -25,13 +25,15 @@ class Example:
     """The parts of one query."""
 
     text: str | None = None
-    image: Picture | None = None
+    image: View | None = None
     clip: Path | None = None
     start: str | float | None = None
     end: str | float | None = None
     depth: Path | None = None
     camera: Camera | None = None
     sketch: Sketch | None = None
+    claim: str = ""
+    """Of the clip's stereo layout."""
 
     @property
     def parts(self) -> set[str]:
@@ -62,10 +64,20 @@ class Request:
             clip = None
             if example.clip:
                 taking = [channel for channel in channels if "clip" in channel.parts]
-                clip = query_clip(snapshot, example.clip, example.start, example.end, taking, example.depth)
+                clip = query_clip(
+                    snapshot, example.clip, example.start, example.end, taking, example.depth, example.claim
+                )
             elif example.depth:
                 clip = query_depth(example.depth, [channel for channel in channels if "depth" in channel.parts])
-            query = Query(example.text, example.image, clip, example.camera, self.method, example.sketch)
+            query = Query(
+                example.text,
+                example.image.picture if example.image else None,
+                clip,
+                example.camera,
+                self.method,
+                example.sketch,
+                example.image,
+            )
             return Ranker(snapshot, query, channels, scope, self.blend)
 
         asked, *likes = [self.asked, *self.likes] if self.asked.parts else self.likes

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from shotseek.channels.protocol import Setting
 from shotseek.errors import LibraryError
+from shotseek.paths import is_under
 
 FORMAT = 1
 NAME = "library.json"
@@ -26,6 +27,11 @@ class Head:
     """Builds whose rows have changed since they were fitted."""
     trained: dict[str, int] = field(default_factory=dict)
     """How many rows each table had when its vector index was trained."""
+    stereo: dict[str, str] = field(default_factory=dict)
+    """What the user has said of the stereo layout of the files at or under some paths."""
+
+    def claim_of(self, path: str) -> str:
+        return self.stereo.get(max((root for root in self.stereo if is_under(path, root)), key=len, default=""), "")
 
 
 def read_head(folder: Path) -> Head | None:

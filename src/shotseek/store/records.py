@@ -37,6 +37,10 @@ class FileRecord(NamedTuple):
     offline: bool = False
     depth: str = ""
     """The stamp of the depth beside it, if a channel reads that."""
+    stereo: str = ""
+    """What the user and its name say of its stereo layout."""
+    warning: str | None = None
+    """What is wrong with that layout."""
 
     @property
     def id(self) -> str:
@@ -73,6 +77,8 @@ FILE_SCHEMA = pa.schema(
         "failure": pa.string(),
         "offline": pa.bool_(),
         "depth": pa.string(),
+        "stereo": pa.string(),
+        "warning": pa.string(),
     }
 )
 
@@ -118,6 +124,7 @@ VIDEO_SCHEMA = pa.schema(
         "recorded": pa.string(),
         "timecode": pa.string(),
         "reel": pa.string(),
+        "stereo": pa.string(),
         "cuts": pa.list_(pa.float64()),
         "key_frames": pa.list_(pa.float64()),
         "builds": pa.list_(pa.string()),

@@ -2,10 +2,11 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Callable, Collection, Hashable, Mapping, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
+from itertools import starmap
 from pathlib import Path
-from typing import TypeVar, cast
+from typing import Any, TypeVar, cast
 
 import numpy as np
 import pyarrow as pa
@@ -126,7 +127,14 @@ class Snapshot:
 class StoredRows:
     """One table as a channel sees it, perhaps narrowed to some videos."""
 
-    def __init__(self, snapshot: Snapshot, table: str, scope: Collection[str] | None = None) -> None:
+    def __init__(
+        self,
+        snapshot: Snapshot,
+        table: str,
+        scope: Collection[str] | None = None,
+        spread: Callable[..., Iterator[Any]] = starmap,
+    ) -> None:
+        self._spread = spread
         self._snapshot, self._table, self._scope = snapshot, table, scope
 
     @property
@@ -143,6 +151,9 @@ class StoredRows:
 
     def derived(self, key: str, make: Callable[[], T]) -> T:
         return self._snapshot.derived((self._table, key), make)
+
+    def spread(self, function: Callable[..., T], calls: Iterable[tuple[object, ...]]) -> Iterator[T]:
+        return self._spread(function, calls)
 
     def videos(self) -> list[str]:
         return sorted(self._snapshot.video_rows if self._scope is None else self._scope)

@@ -4,6 +4,7 @@ import cv2
 import numpy as np
 
 from shotseek.arrays import Array, unit
+from shotseek.media.disparity import filled
 
 LENGTH = 144
 _CHANGE, _LEAST_PIXELS = 0.04, 16
@@ -16,17 +17,6 @@ def nearness(depths: Array) -> Array:
     valid = some[some > 0]
     near, far = np.percentile(valid, [1, 99]) if valid.size else (0, 1)
     return np.where(depths > 0, np.clip((far - depths) / max(far - near, 1e-6), 0, 1), np.nan).astype(np.float32)
-
-
-def filled(frame: Array) -> Array:
-    """Each unknown pixel takes the value of the nearest known one."""
-    unknown = np.isnan(frame)
-    if not unknown.any() or unknown.all():
-        return np.nan_to_num(frame)
-    _, nearest = cv2.distanceTransformWithLabels(
-        unknown.astype(np.uint8), cv2.DIST_L2, 5, labelType=cv2.DIST_LABEL_PIXEL
-    )
-    return np.asarray(frame[~unknown][nearest.astype(int) - 1])
 
 
 def hog(region: Array) -> Array:

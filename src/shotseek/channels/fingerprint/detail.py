@@ -2,7 +2,6 @@
 
 from concurrent.futures import ThreadPoolExecutor
 from enum import IntEnum
-from pathlib import Path
 
 import cv2
 import numpy as np
@@ -12,7 +11,7 @@ from shotseek.channels.fingerprint.alignment import Alignment
 from shotseek.channels.fingerprint.geometry import GRID
 from shotseek.errors import FileError
 from shotseek.media.frame import Frame
-from shotseek.media.reading import Needs, Reading, Stretch
+from shotseek.media.reading import Needs, Source
 
 _BLOCK = 8
 _STEP_SECONDS = 0.6
@@ -31,7 +30,7 @@ class Closeness(IntEnum):
 
 
 def look_closely(
-    path_a: Path, path_b: Path, alignment: Alignment, time: float, step: float, slack: float, side: int
+    path_a: Source, path_b: Source, alignment: Alignment, time: float, step: float, slack: float, side: int
 ) -> Closeness:
     """Compare what `a` shows at `time` and up to `step` seconds later with what `b` does, `side` pixels across.
 
@@ -69,10 +68,10 @@ def look_closely(
     return _judge(ends, [_shared(grey, where, width, height) for grey in chosen], visible)
 
 
-def _frames(path: Path, start: float, end: float) -> list[Frame]:
+def _frames(source: Source, start: float, end: float) -> list[Frame]:
     """Those that are on screen in this range."""
     held: list[Frame] = []
-    for frame in Reading(path, Stretch(start, end), Needs(rate=60, exact=True), context=0):
+    for frame in source.read(start, end, Needs(rate=60, exact=True)):
         if frame.time > end and held:
             break
         if frame.time <= start:

@@ -4,7 +4,6 @@ import math
 from collections.abc import Callable
 from contextlib import suppress
 from functools import lru_cache
-from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
@@ -12,7 +11,7 @@ import pyarrow as pa
 from shotseek.arrays import Array
 from shotseek.channels.fingerprint.signature import SIDE, tiny
 from shotseek.errors import FileError
-from shotseek.media.reading import Needs, Reading, Stretch
+from shotseek.media.reading import Needs, Source
 
 _CODEC = pa.Codec("zstd", 1)
 
@@ -74,11 +73,11 @@ class Trace:
         return cls.stored(between, start, end)
 
     @classmethod
-    def decoded(cls, path: Path, seconds: float) -> "Trace":
+    def decoded(cls, source: Source, seconds: float) -> "Trace":
         """From the file itself, with nothing skimmed."""
 
         def read(since: float, until: float) -> Block:
-            reading, held = Reading(path, Stretch(since, until), Needs(exact=True, every_frame=False), context=0), []
+            reading, held = source.read(since, until, Needs(exact=True, every_frame=False)), []
             with suppress(FileError):
                 held = [(frame.time, tiny(frame.glance)) for frame in reading if reading.owns(frame.time)]
             return (np.array([time for time, _ in held]), np.array([p for _, p in held])) if held else _unpacked(None)

@@ -1,0 +1,1 @@
+"""The `stereo` channel. docs/methods/stereo.md describes it, and its source paper's steps."""
