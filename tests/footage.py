@@ -4,6 +4,7 @@ import os
 import subprocess
 import sys
 import time
+from contextlib import contextmanager, suppress
 from fractions import Fraction
 from functools import cache
 from importlib.util import find_spec
@@ -11,7 +12,10 @@ from pathlib import Path
 
 import av
 import cv2
+import httpx
 import numpy as np
+import psutil
+import pytest
 from PIL import Image
 
 PHOTOS = {
@@ -130,3 +134,27 @@ def wait_for(condition, seconds=30):
 
 def stereo_pair(width=320, height=240):
     return [photo(name, width, height) for name in ("motorcycle", "right motorcycle")]
+
+
+def need(found, reason):
+    """Skip for want of a program. CI installs them all, so there it fails."""
+    if not found:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
+    return found
+
+
+@contextmanager
+def serving(*words, **options):
+    """Run `shotseek serve`, and give its process and a client of its address."""
+    process = psutil.Popen(
+        command("serve", "--port", 0, "--no-browser", *words), stdout=subprocess.PIPE, text=True, **options
+    )
+    try:
+        process.address = process.stdout.readline().split()[-1]
+        local = f"http://127.0.0.1:{httpx.URL(process.address).port}"
+        with httpx.Client(base_url=local, timeout=60, trust_env=False) as client:
+            yield process, client
+    finally:
+        with suppress(psutil.NoSuchProcess):
+            process.terminate()
+        process.communicate()

@@ -11,11 +11,13 @@ from shotseek.results import (
     Hit,
     IndexReport,
     Member,
+    Moment,
     Problem,
     Progress,
     Range,
     Shot,
     Status,
+    Video,
     VideoInfo,
 )
 
@@ -29,12 +31,14 @@ __all__ = [
     "IndexReport",
     "Library",
     "Member",
+    "Moment",
     "Problem",
     "Progress",
     "Range",
     "Shot",
     "ShotseekError",
     "Status",
+    "Video",
     "VideoInfo",
 ]
 

@@ -21,10 +21,11 @@ from shotseek.media.sketches import parse_sketch, read_sketch
 from shotseek.media.views import View
 from shotseek.notation import has_stray_bytes, parse_time
 from shotseek.paths import resolve
+from shotseek.results import Hit, Moment
 from shotseek.search.request import Example
 
 File = str | os.PathLike[str]
-Feedback = File | tuple[File, str | float]
+Feedback = File | Moment | Hit | tuple[File, str | float]
 
 _MOMENT_SECONDS = 1.0
 """An example at a time is the video from this long before it to this long after."""
@@ -76,10 +77,14 @@ def claim(stereo: str | None, settings: dict[str, dict[str, Setting]]) -> str | 
     return None if (stereo, swap) == (None, None) else parse_claim(stereo, swap=bool(swap))
 
 
+def _moment(given: Moment | Hit) -> Moment:
+    return Moment(given.video, given.start, given.end)
+
+
 def example(
     text: str | None,
     image: File | Array | None,
-    clip: File | None,
+    clip: File | Moment | Hit | None,
     start: str | float | None,
     end: str | float | None,
     depth: File | None,
@@ -90,6 +95,8 @@ def example(
     """Depth goes with the clip or, if there is none, with the image."""
     if stereo and image is None and clip is None:
         raise UsageError("a stereo layout describes the query's image or clip, but neither was given")
+    if isinstance(clip, Moment | Hit) and (start, end, depth, stereo) != (None,) * 4:
+        raise UsageError("a hit or a moment is compared as it was indexed, so it takes no start, end, depth or layout")
     if clip is None and (start, end) != (None, None):
         raise UsageError("a start and an end choose a range of a clip, but no clip was given")
     if camera is not None:
@@ -97,11 +104,11 @@ def example(
     drawn = None
     if sketch is not None:
         drawn = read_sketch(resolve(sketch)) if isinstance(sketch, str | os.PathLike) else parse_sketch(sketch)
-    clip_path, depth_path = (None if file is None else paths(file)[0] for file in (clip, depth))
+    depth_path = None if depth is None else paths(depth)[0]
     return Example(
         _checked_text(text),
         None if image is None else _picture(image, stereo or "", None if clip else depth_path),
-        clip_path,
+        _moment(clip) if isinstance(clip, Moment | Hit) else None if clip is None else paths(clip)[0],
         start,
         end,
         depth_path if clip or image is None else None,
@@ -122,7 +129,9 @@ def is_3d(image: File | None, clip: File | None, depth: File | None, claim: str)
 def feedback(given: Feedback | list[Feedback] | None) -> list[Example]:
     examples = []
     for entry in given if isinstance(given, list) else [given] if given else []:
-        if isinstance(entry, tuple):
+        if isinstance(entry, Moment | Hit):
+            examples.append(Example(clip=_moment(entry)))
+        elif isinstance(entry, tuple):
             path, time = resolve(entry[0]), parse_time(entry[1])
             info = probe(path).info
             checked_range(path, info, time, None)

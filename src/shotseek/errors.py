@@ -21,6 +21,31 @@ class LibraryError(ShotseekError, OSError):
     """The library cannot be opened or written, or cannot answer."""
 
 
+class NotBuiltError(LibraryError):
+    """The query needs a channel that the library lacks."""
+
+    def __init__(self, channel: str, options: str = "") -> None:
+        Exception.__init__(self, channel, options)
+        self.channel, self.options = channel, options
+
+    def __reduce__(self) -> tuple[type, tuple[str, str]]:
+        return NotBuiltError, (self.channel, self.options)
+
+    def __str__(self) -> str:
+        return (
+            f"the {self.channel} channel is not built: "
+            f"run shotseek index FOLDER --channels {self.channel}{self.options}"
+        )
+
+
+class EmptyLibraryError(LibraryError):
+    """Nothing has been indexed yet."""
+
+
+class UnknownVideoError(UsageError):
+    """The library holds no such video."""
+
+
 class ModelError(ShotseekError, OSError):
     """The model cannot be fetched or converted."""
 

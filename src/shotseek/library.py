@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import closing, suppress
+from contextlib import closing
 from dataclasses import replace
 from datetime import date
 from functools import cache
@@ -10,7 +10,6 @@ from pathlib import Path
 from threading import Event
 from typing import TypeVar, get_args
 
-import numpy as np
 import platformdirs
 from threadpoolctl import ThreadpoolController
 
@@ -18,12 +17,12 @@ from shotseek import checks, limits
 from shotseek.arrays import Array
 from shotseek.channels import registry
 from shotseek.channels.columns import array_of
-from shotseek.channels.pipeline import THUMBNAILS
 from shotseek.channels.protocol import Camera, Method, Setting
 from shotseek.checks import Feedback, File
-from shotseek.errors import LibraryError, UsageError
+from shotseek.errors import EmptyLibraryError, LibraryError, UsageError
 from shotseek.handoff.formats import Format, render
 from shotseek.indexing import update
+from shotseek.indexing.estimate import build_seconds
 from shotseek.indexing.pool import Pool, default_workers
 from shotseek.indexing.watch import watch
 from shotseek.media.export import export
@@ -31,7 +30,8 @@ from shotseek.media.packing import parse_claim
 from shotseek.media.probe import checked_range, probe
 from shotseek.notation import parse_date
 from shotseek.paths import resolve
-from shotseek.results import Copy, CopyGroup, Hit, IndexReport, Problem, Progress, Shot, Status, VideoInfo
+from shotseek.results import Copy, CopyGroup, Hit, IndexReport, Moment, Progress, Shot, Status, Video, VideoInfo
+from shotseek.search import browse
 from shotseek.search.clips import Selector, find_shots
 from shotseek.search.copies import Copies, find_copies
 from shotseek.search.copy_groups import group_copies
@@ -43,6 +43,7 @@ from shotseek.shots.zncc import parse_count
 from shotseek.store.head import read_head
 from shotseek.store.leases import leased_head
 from shotseek.store.snapshot import Snapshot
+from shotseek.store.status import status
 from shotseek.store.tables import storage_errors
 
 T = TypeVar("T")
@@ -108,7 +109,7 @@ class Library:
         text: str | None = None,
         *,
         image: File | Array | None = None,
-        clip: File | None = None,
+        clip: File | Moment | Hit | None = None,
         start: str | float | None = None,
         end: str | float | None = None,
         sketch: File | Mapping[str, object] | None = None,
@@ -132,7 +133,7 @@ class Library:
     ) -> list[Hit]:
         """The `top` best hits for text, an image, a clip (from `start` to `end`), a `camera` move, or several.
 
-        `like` and `unlike` refine it: each is a picture, a video, or a video and a time, or a list of those.
+        `like` and `unlike` refine it: each is a hit, a picture, a video, or a video and a time, or a list of those.
         `weights` fix what channels count for, which is otherwise judged for each query.
         With a `threshold`, only hits within that distance in the statistics channel are returned.
 
@@ -188,7 +189,7 @@ class Library:
         return find_shots(resolve(file), key_frames, parse_count(k), checks.claim(stereo, {}) or "").shots()
 
     def status(self) -> Status:
-        return self._read(_status)
+        return self._read(lambda snapshot: snapshot.derived("status", lambda: status(snapshot)))
 
     def videos(self) -> dict[Path, str]:
         """Every indexed file, with its content id."""
@@ -212,16 +213,30 @@ class Library:
         """The semantic unit vectors of an indexed file's key frames, in time order."""
         return self.rows(file)["vector"]
 
-    def thumbnail(self, hit: Hit) -> bytes:
-        """A JPEG of the key frame nearest a hit's best moment. It needs no video, so it works for offline hits."""
+    def video(self, video: str) -> Video:
+        """An indexed video by its content id: where it is, and its shots."""
+        return self._read(lambda snapshot: browse.video_of(snapshot, video))
 
-        def read(snapshot: Snapshot) -> bytes:
-            rows = snapshot.rows_of(THUMBNAILS, [_video_id(snapshot, hit)])[hit.video]
-            times = array_of(rows, "time")
-            outside = (times < hit.start) | (times >= hit.end)
-            return bytes(rows["jpeg"][int(np.lexsort([np.abs(times - hit.time), outside])[0])].as_py())
+    def latest(self, count: int) -> list[Hit]:
+        """The videos whose files were changed last, each as one hit."""
+        count = checks.count("count", count, limits.TOP)
+        return self._read(lambda snapshot: browse.latest(snapshot, count))
 
-        return self._read(read)
+    def thumbnails(self, hits: Sequence[Hit | Moment]) -> list[bytes]:
+        """JPEGs of the key frames nearest the hits' best moments. They need no video, so offline hits have them."""
+        return self._read(lambda snapshot: browse.thumbnails(snapshot, hits))
+
+    def thumbnail(self, hit: Hit | Moment) -> bytes:
+        return self.thumbnails([hit])[0]
+
+    def estimates(self) -> dict[str, float]:
+        """For each channel, about how many seconds it would take to build for the videos that lack it."""
+
+        def read(snapshot: Snapshot) -> dict[str, float]:
+            channels = (registry.create(name, snapshot.head.channels.get(name)) for name in registry.available())
+            return {channel.name: build_seconds(snapshot, channel, default_workers()) for channel in channels}
+
+        return self._read(lambda snapshot: snapshot.derived("estimates", lambda: read(snapshot)))
 
     def render(self, hits: Sequence[Hit], kind: Format) -> str:
         """The hits for a spreadsheet (`csv`) or for an editing system (`edl`, `otio`, `xml`)."""
@@ -232,7 +247,7 @@ class Library:
         """Write a contact sheet of the hits, as PNG, JPEG or PDF."""
         from shotseek.handoff.sheet import write_sheet
 
-        write_sheet(resolve(file), hits, map(self.thumbnail, hits))
+        write_sheet(resolve(file), hits, self.thumbnails(hits))
 
     def export(
         self, video: File, start: str | float | None, end: str | float | None, output: File, *, force: bool = False
@@ -254,15 +269,15 @@ class Library:
     def _read(self, job: Callable[[Snapshot], T], *, filled: bool = False) -> T:
         with leased_head(self.path) as head:
             if head is None:
-                raise LibraryError(f"{self.path}: there is no library here yet: run shotseek index FOLDER")
+                raise EmptyLibraryError(f"{self.path}: there is no library here yet: run shotseek index FOLDER")
             snapshot = self._snapshot
             if snapshot is None or snapshot.head != head:
-                snapshot = self._snapshot = Snapshot(self.path, head)
+                snapshot = self._snapshot = Snapshot(self.path, head, snapshot)
             try:
                 # Threads only slow down matrices this small, and badly so while an index run has the cores.
                 with storage_errors(self.path, "read"), _blas().limit(limits=1, user_api="blas"):
                     if filled and not snapshot.files_of:
-                        raise LibraryError(f"{self.path}: the library is empty: run shotseek index FOLDER")
+                        raise EmptyLibraryError(f"{self.path}: the library is empty: run shotseek index FOLDER")
                     return job(snapshot)
             except LibraryError:
                 # A reader that may not write its lease can lose a file to clean-up.
@@ -307,35 +322,3 @@ def _video_id(snapshot: Snapshot, file: File | Hit) -> str:
         if record.video:
             return record.video
     raise UsageError(f"{path}: the library does not hold this file")
-
-
-def _status(snapshot: Snapshot) -> Status:
-    import pyarrow.compute as pc
-
-    files = [file for file in snapshot.files if file.video]
-    videos = snapshot.videos.take(np.array([snapshot.video_rows[file.video or ""] for file in files], np.int64))
-    warnings = [
-        pair for name in ("warning", "depth_warning") for pair in zip(files, videos[name].to_pylist(), strict=True)
-    ] + [(file, file.warning) for file in files]
-    size = 0
-    for path in snapshot.folder.rglob("*"):
-        with suppress(OSError):
-            size += path.stat().st_size if path.is_file() else 0
-    return Status(
-        library=snapshot.folder,
-        format=snapshot.head.format,
-        videos=len(files),
-        offline=sum(file.offline for file in files),
-        shots=len(files) + len(pc.list_flatten(videos["cuts"])),
-        key_frames=len(pc.list_flatten(videos["key_frames"])),
-        seconds=round(sum(videos["seconds"].to_pylist()), 3),
-        bytes=size,
-        channels=list(snapshot.head.channels),
-        excludes=snapshot.head.excludes,
-        failed=[
-            Problem(Path(file.path), file.failure)
-            for file in sorted(snapshot.files, key=lambda f: f.path)
-            if file.failure
-        ],
-        warnings=sorted((Problem(Path(file.path), text) for file, text in warnings if text), key=lambda p: p.path),
-    )

@@ -3,6 +3,7 @@
 import math
 import re
 import unicodedata
+from collections.abc import Sequence
 from datetime import date, datetime
 from os import PathLike
 
@@ -56,6 +57,13 @@ def parse_date(typed: str | date) -> datetime:
     if len(readings) > 1:
         raise UsageError(f"the date {typed!r} is ambiguous: write {readings[0]:%Y-%m-%d} or {readings[1]:%Y-%m-%d}")
     return readings[0]
+
+
+def parse_pairs(typed: Sequence[str] | None) -> dict[str, str]:
+    for pair in typed or ():
+        if "=" not in pair:
+            raise UsageError(f"{pair!r} needs the form NAME=VALUE")
+    return {name: value for name, _, value in (pair.partition("=") for pair in typed or ())}
 
 
 def clock(seconds: float) -> str:

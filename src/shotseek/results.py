@@ -1,10 +1,15 @@
 """What the library hands back. Times are seconds, as a player shows them."""
 
-from dataclasses import dataclass, field
+import json
+from dataclasses import dataclass, field, is_dataclass
 from datetime import datetime
 from fractions import Fraction
 from pathlib import Path
 from typing import Literal
+
+
+def to_json(document: object, indent: int | None = None) -> str:
+    return json.dumps(document, default=lambda value: vars(value) if is_dataclass(value) else str(value), indent=indent)
 
 
 @dataclass(frozen=True)
@@ -54,6 +59,25 @@ class Hit:
 
 
 @dataclass(frozen=True)
+class Moment:
+    """A range of an indexed video, by its content id. As a query it needs no decoding, nor the file."""
+
+    video: str
+    start: float
+    end: float
+    time: float | None = None
+
+
+@dataclass(frozen=True)
+class Video:
+    video: str
+    path: Path
+    offline: bool
+    info: VideoInfo
+    shots: list[Shot]
+
+
+@dataclass(frozen=True)
 class Range:
     path: Path
     start: float
@@ -82,6 +106,7 @@ class Member:
     """The file to keep in place of this one: it is online, holds all of it, and is at least as good."""
     frees: int
     """The bytes that deleting it would free."""
+    video: str
 
 
 @dataclass(frozen=True)
@@ -89,6 +114,8 @@ class CopyGroup:
     """Files that share one piece of footage. The best comes first."""
 
     members: list[Member]
+    copies: list[Copy]
+    """The ranges that match, between pairs of its members."""
 
 
 @dataclass(frozen=True)
@@ -105,6 +132,9 @@ class Progress:
     files_total: int
     seconds_done: float
     seconds_total: float
+
+    def seconds_left(self, elapsed: float) -> float | None:
+        return max(0, self.seconds_total / self.seconds_done - 1) * elapsed if self.seconds_done and elapsed else None
 
 
 @dataclass
@@ -135,5 +165,7 @@ class Status:
     bytes: int
     channels: list[str]
     excludes: list[str]
+    folders: list[tuple[Path, int]]
+    """Where the videos are, with how many are in each."""
     failed: list[Problem]
     warnings: list[Problem]

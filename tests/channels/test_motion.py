@@ -143,7 +143,7 @@ def moves(tmp_path_factory):
     return library
 
 
-@pytest.mark.parametrize(("place", "move"), enumerate([*MOVES, "still"]))
+@pytest.mark.parametrize(("place", "move"), list(enumerate([*MOVES, "still"])))
 def test_a_camera_move_is_found_by_name(place, move, moves):
     first, second = moves.search(camera=move, path="moves.mp4", top=2)
     assert (first.start, first.end) == pytest.approx((2 * place, 2 * place + 2), abs=0.05)

@@ -151,6 +151,8 @@ class Channel(ABC):
     """It needs a float64 `time`. A fixed-size list named `vector` is indexed for `Rows.nearest`."""
     parts: ClassVar[frozenset[Part]]
     needs: ClassVar[Needs] = Needs()
+    cost: ClassVar[float] = 0.03
+    """About how long one core takes to describe a second of video, without the decoding."""
     proves: ClassVar[bool] = False
     """Whether its evidence shows that a span is the very footage asked for, which outranks any likeness."""
     build_defaults: ClassVar[Mapping[str, Setting]] = {}

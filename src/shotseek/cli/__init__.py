@@ -6,7 +6,7 @@ from contextlib import suppress
 
 import typer
 
-from shotseek.cli import copies, evaluate, export, index, inspect, search
+from shotseek.cli import copies, evaluate, export, index, inspect, search, serve
 from shotseek.cli.output import complain, show_log
 from shotseek.errors import ShotseekError, UsageError
 
@@ -23,6 +23,7 @@ app = typer.Typer(
 for command in (
     index.index,
     search.search,
+    serve.serve,
     copies.copies,
     evaluate.classify,
     inspect.shots,

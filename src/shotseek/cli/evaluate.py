@@ -8,6 +8,7 @@ from shotseek.cli import options
 from shotseek.cli.output import SOME_FILES_FAILED, complain, complain_of, print_json, say, say_table
 from shotseek.cli.progress import showing_progress
 from shotseek.errors import import_extra
+from shotseek.notation import parse_pairs
 
 
 def evaluate(
@@ -43,7 +44,7 @@ def evaluate(
             neighbours=neighbours,
             stereo=stereo,
             workers=workers,
-            settings=options.settings_of(settings),
+            settings=parse_pairs(settings),
             progress=progress,
         )
     complain_of(result.failed)
@@ -85,7 +86,7 @@ def classify(
             channels=channels,
             method=method,
             neighbours=neighbours,
-            settings=options.settings_of(settings),
+            settings=parse_pairs(settings),
             progress=progress,
         )
     complain_of(result.failed)

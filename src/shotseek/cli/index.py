@@ -8,6 +8,7 @@ import typer
 from shotseek.cli import options
 from shotseek.cli.output import SOME_FILES_FAILED, complain, complain_of, count, duration, print_json, say
 from shotseek.cli.progress import showing_progress
+from shotseek.notation import parse_pairs
 from shotseek.results import IndexReport
 
 
@@ -49,7 +50,7 @@ def index(
             exclude=exclude or (),
             include=include or (),
             retry=retry,
-            settings=options.settings_of(settings),
+            settings=parse_pairs(settings),
             progress=progress,
         )
     complain_of(report.failed, report.warnings)
@@ -70,7 +71,7 @@ def watch(
     library: options.LibraryPath = None,
 ) -> None:
     """Index folders, and follow their changes until Ctrl-C."""
-    opened, chosen = options.open_library(library), options.settings_of(settings)
+    opened, chosen = options.open_library(library), parse_pairs(settings)
     complain(f"Watching {count(len(folders), 'folder')}. Press Ctrl-C to stop.")
     with showing_progress() as progress:
         for report in opened.watch(

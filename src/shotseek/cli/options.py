@@ -4,8 +4,6 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from shotseek.errors import UsageError
-
 if TYPE_CHECKING:
     from shotseek.library import Library
 
@@ -48,10 +46,3 @@ def open_library(path: str | None) -> "Library":
     from shotseek.library import Library
 
     return Library(path)
-
-
-def settings_of(typed: list[str] | None) -> dict[str, str]:
-    for setting in typed or ():
-        if "=" not in setting:
-            raise UsageError(f"{setting!r} needs the form NAME=VALUE")
-    return {name: value for name, _, value in (setting.partition("=") for setting in typed or ())}

@@ -1,23 +1,17 @@
 """Results go to standard output, and everything else to standard error."""
 
-import json
 import logging
 import sys
 from collections.abc import Sequence
-from dataclasses import asdict, is_dataclass
-from typing import Any
 
 from shotseek.notation import printable
-from shotseek.results import Problem
+from shotseek.results import Problem, to_json
 
 SOME_FILES_FAILED = 3
 
 
 def print_json(document: object) -> None:
-    def plain(value: Any) -> Any:
-        return asdict(value) if is_dataclass(value) and not isinstance(value, type) else str(value)
-
-    print(json.dumps(document, default=plain, indent=2), flush=True)
+    print(to_json(document, 2), flush=True)
 
 
 def say(line: str = "") -> None:

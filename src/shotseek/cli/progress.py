@@ -16,9 +16,8 @@ def describe(progress: Progress, elapsed: float) -> str:
     total = max(progress.seconds_total, progress.seconds_done)
     text = f"{progress.files_done:,}/{progress.files_total:,} files, "
     text += f"{duration(progress.seconds_done)} of {duration(total)}"
-    if progress.seconds_done and elapsed:
-        speed = progress.seconds_done / elapsed
-        text += f", {speed:.1f}x real time, {duration((total - progress.seconds_done) / speed)} left"
+    if (left := progress.seconds_left(elapsed)) is not None:
+        text += f", {progress.seconds_done / elapsed:.1f}x real time, {duration(left)} left"
     return text
 
 

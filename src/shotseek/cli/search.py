@@ -11,7 +11,7 @@ from shotseek.cli.index import summary
 from shotseek.cli.output import SOME_FILES_FAILED, complain, complain_of, print_json, say_table
 from shotseek.cli.progress import showing_progress
 from shotseek.errors import UsageError
-from shotseek.notation import clock
+from shotseek.notation import clock, parse_pairs
 from shotseek.results import Hit, IndexReport
 
 
@@ -72,7 +72,7 @@ def search(
         raise UsageError("the query is empty: give some words, --image or --clip")
     if kind and as_json:
         raise UsageError("give --format or --json, not both")
-    opened, chosen = options.open_library(library), options.settings_of(settings)
+    opened, chosen = options.open_library(library), parse_pairs(settings)
     report = IndexReport()
     if within is not None:
         needed = [
@@ -101,7 +101,7 @@ def search(
         camera=camera,
         like=list(map(_example, like or ())),
         unlike=list(map(_example, unlike or ())),
-        weights=options.settings_of(weight),
+        weights=parse_pairs(weight),
         threshold=threshold,
         channels=channels,
         method=method,

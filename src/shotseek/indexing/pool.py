@@ -6,12 +6,14 @@ import signal
 import subprocess
 import sys
 import threading
+from collections.abc import Callable
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from queue import Empty, SimpleQueue
 from typing import Any
 
 from shotseek.errors import AccessError, BadFileError, FileError
-from shotseek.indexing.tasks import Task
+from shotseek.indexing.executor import Task
 from shotseek.pulse import Pulse
 
 STALL_SECONDS = 30
@@ -45,7 +47,7 @@ class _Worker:
         with suppress(EOFError, pickle.UnpicklingError), self.process.stdout as replies:
             while True:
                 self._replies.put(pickle.load(replies))
-        self._replies.put(None)
+        self._replies.put(EOFError)
 
     def run(self, task: Task) -> Any:
         """The outcome. After an error that ended the process, `process.returncode` is set."""
@@ -54,21 +56,21 @@ class _Worker:
             pickle.dump(task, self.process.stdin)
             self.process.stdin.flush()
         # Counted in half seconds of waiting, as the clock may leap while a laptop sleeps.
-        last, quiet = Pulse(), 0
-        while quiet < 2 * STALL_SECONDS:
+        last, quiet, subject = Pulse(), 0, task.subject or "a task"
+        while quiet < 2 * STALL_SECONDS or not task.subject:
             try:
                 reply = self._replies.get(timeout=0.6)
             except Empty:
                 reply = last
-            if reply is None:
-                return self._death(task.file.path)
+            if reply is EOFError:
+                return self._death(subject)
             if not isinstance(reply, Pulse):
                 return reply
             last, quiet = reply, quiet + 1 if reply.beats == last.beats else 0
         self.stop()
         if last.in_read:
-            return AccessError(task.file.path, "its disk stopped answering")
-        return BadFileError(task.file.path, "the decoder stalled on it")
+            return AccessError(subject, "its disk stopped answering")
+        return BadFileError(subject, "the decoder stalled on it")
 
     def _death(self, path: str) -> FileError:
         code = self.process.wait()
@@ -85,48 +87,43 @@ class _Worker:
         self.process.returncode = self.process.returncode or -1
 
 
+def _attempt(task: Task, worker: Callable[[], "_Worker"]) -> Any:
+    """The outcome. A second worker gets its turn before anything is held against the file."""
+    deaths: list[FileError] = []
+    while len(deaths) < 2:
+        try:
+            chosen = worker()
+        except OSError as error:
+            return AccessError(task.subject or "a task", f"no worker could be started: {error}")
+        outcome = chosen.run(task)
+        if chosen.process.returncode is None:
+            return outcome
+        chosen.stop()
+        deaths.append(outcome)
+    return next((death for death in deaths if isinstance(death, AccessError)), deaths[-1])
+
+
 class Pool:
-    """Workers start when there is work for them."""
+    """An executor. Workers start when there is work for them."""
 
     def __init__(self, size: int) -> None:
         self.size = size
-        self._tasks: SimpleQueue[Task | None] = SimpleQueue()
-        self._outcomes: SimpleQueue[tuple[Task, Any]] = SimpleQueue()
+        self._threads = ThreadPoolExecutor(size)
         self._workers: dict[int, _Worker] = {}
-        self._threads = 0
         self._starting = threading.Lock()
         self._closed = False
 
-    def submit(self, task: Task) -> None:
-        self._tasks.put(task)
-        if self._threads < self.size:
-            threading.Thread(target=self._serve, args=[self._threads], daemon=True).start()
-            self._threads += 1
+    def prepare(self, job: Callable[[], object], paths: list[str]) -> None:
+        job()
 
-    def outcome(self, timeout: float) -> tuple[Task, Any] | None:
-        """A finished task, with its result or its error."""
-        try:
-            return self._outcomes.get(timeout=timeout)
-        except Empty:
-            return None
+    def submit(self, task: Task) -> Future[Any]:
+        return self._threads.submit(self._run, task)
 
-    def _serve(self, slot: int) -> None:
-        while task := self._tasks.get():
-            outcomes: list[Any] = []
-            # A second worker gets its turn before anything is held against the file.
-            while len(outcomes) < 2:
-                try:
-                    worker = self._worker(slot)
-                except OSError as error:
-                    outcomes = [AccessError(task.file.path, f"no worker could be started: {error}")]
-                    break
-                outcome = worker.run(task)
-                if worker.process.returncode is None:
-                    outcomes = [outcome]
-                    break
-                worker.stop()
-                outcomes.append(outcome)
-            self._outcomes.put((task, next((o for o in outcomes if isinstance(o, AccessError)), outcomes[-1])))
+    def _run(self, task: Task) -> Any:
+        outcome = _attempt(task, lambda: self._worker(threading.get_ident()))
+        if isinstance(outcome, Exception):
+            raise outcome
+        return outcome
 
     def _worker(self, slot: int) -> _Worker:
         with self._starting:
@@ -139,9 +136,8 @@ class Pool:
     def close(self) -> None:
         with self._starting:
             self._closed = True
+        self._threads.shutdown(wait=False, cancel_futures=True)
         for worker in self._workers.values():
             worker.process.kill()
         for worker in self._workers.values():
             worker.stop()
-        for _ in range(self._threads):
-            self._tasks.put(None)

@@ -2,9 +2,13 @@
 
 import time
 from collections import deque
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from concurrent.futures import Future
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
+from queue import Empty, SimpleQueue
 from typing import Any
 
 import xxhash
@@ -12,9 +16,9 @@ import xxhash
 from shotseek.channels.pipeline import THUMBNAILS, Description, combine
 from shotseek.channels.protocol import Channel
 from shotseek.errors import BadFileError, FileError, NotVideoError
+from shotseek.indexing.executor import Executor
 from shotseek.indexing.ledger import Ledger
-from shotseek.indexing.pool import Pool
-from shotseek.indexing.tasks import Describe, Identify, Identity, Task, depth_warning
+from shotseek.indexing.tasks import Describe, Identify, Identity, depth_warning, prepare
 from shotseek.indexing.variants import Variants
 from shotseek.media.probe import Probe
 from shotseek.notation import clock
@@ -43,11 +47,15 @@ class _Job:
 
 class Run:
     def __init__(
-        self, writer: Writer, pool: Pool, channels: Sequence[Channel], progress: Callable[[Progress], None] | None
+        self,
+        writer: Writer,
+        executor: Executor,
+        channels: Sequence[Channel],
+        progress: Callable[[Progress], None] | None,
     ) -> None:
         self.report = IndexReport()
         self.ledger = Ledger(writer)
-        self._writer, self._pool, self._channels, self._progress = writer, pool, channels, progress
+        self._writer, self._executor, self._channels, self._progress = writer, executor, channels, progress
         self._before = writer.snapshot
         self._builds = {channel.build for channel in channels}
         self._variants = Variants(writer.snapshot, writer.head, channels)
@@ -85,19 +93,20 @@ class Run:
     def execute(self) -> None:
         if not self._unopened:
             return
-        for channel in self._channels:
-            channel.prepare()
-        running, committed, checked = 0, time.monotonic(), False
+        self._executor.prepare(partial(prepare, self._channels), [file.path for file in _one_a_volume(self._unopened)])
+        running: dict[Future[Any], Identify | Describe] = {}
+        finished: SimpleQueue[Future[Any]] = SimpleQueue()
+        committed, checked = time.monotonic(), False
         while running or self._segments or self._unopened:
-            while running < _QUEUED_PER_WORKER * self._pool.size and (task := self._next_task()):
-                self._pool.submit(task)
-                running += 1
+            while len(running) < _QUEUED_PER_WORKER * self._executor.size and (task := self._next_task()):
+                running[future := self._executor.submit(task)] = task
+                future.add_done_callback(finished.put)
             if not checked:
                 self._writer.check_file_system()
                 checked = True
-            if running and (finished := self._pool.outcome(timeout=0.25)):
-                running -= 1
-                self._receive(*finished)
+            with suppress(Empty):
+                future = finished.get(timeout=0.25 * bool(running))
+                self._receive(running.pop(future), future.exception() or future.result())
             if time.monotonic() - committed > _COMMIT_SECONDS:
                 self._commit()
                 committed = time.monotonic()
@@ -111,7 +120,7 @@ class Run:
     def _is_built(self, video: str) -> bool:
         return video in self._finished or self._builds.issubset(self._before.builds_of.get(video, ()))
 
-    def _next_task(self) -> Task | None:
+    def _next_task(self) -> Identify | Describe | None:
         while self._segments:
             if (task := self._segments.popleft()).file.video in self._jobs:
                 return task
@@ -120,7 +129,7 @@ class Run:
         file = self._unopened.popleft()
         return self._variants.identify(file, [r for r in self.ledger.moved_from(file) if self._is_built(r.video or "")])
 
-    def _receive(self, task: Task, outcome: Any) -> None:
+    def _receive(self, task: Identify | Describe, outcome: Any) -> None:
         if isinstance(outcome, Exception) and not isinstance(outcome, FileError):
             raise outcome
         if isinstance(task, Identify):
@@ -225,6 +234,10 @@ class Run:
             rate = self._bytes_opened / self._seconds_opened if self._seconds_opened else _GUESSED_BYTES_A_SECOND
             total = self._seconds_opened + self._bytes_unopened / rate
             self._progress(Progress(self._files_done, self._files_total, self._seconds_done, total))
+
+
+def _one_a_volume(files: Iterable[FileRecord]) -> list[FileRecord]:
+    return list({file.volume: file for file in files}.values())[:20]
 
 
 def _link(file: FileRecord) -> tuple[str, ...]:

@@ -1,7 +1,7 @@
 """The units of work that an executor runs."""
 
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -43,10 +43,18 @@ class Identity:
 
 
 @dataclass(frozen=True)
-class Identify:
+class FileTask:
+    file: FileRecord
+
+    @property
+    def subject(self) -> str:
+        return self.file.path
+
+
+@dataclass(frozen=True)
+class Identify(FileTask):
     """Find a file's content id and, unless it is one that has moved, what it holds."""
 
-    file: FileRecord
     moved: dict[str, str]
     """Content ids by sample, for the vanished files that had this size and modification time."""
     depth: Path | None
@@ -66,15 +74,19 @@ class Identify:
                 return Identity(file, probed, depth_warning=depth_warning(error))
 
 
+def prepare(channels: Sequence[Channel]) -> None:
+    for channel in channels:
+        channel.prepare()
+
+
 def depth_warning(error: FileError) -> str:
     return f"its depth is not used: {Path(error.path).name}: {error.reason}"
 
 
 @dataclass(frozen=True)
-class Describe:
+class Describe(FileTask):
     """Describe one segment."""
 
-    file: FileRecord
     stretch: Stretch
     channels: list[Channel]
     known: Layout | None
@@ -84,6 +96,3 @@ class Describe:
     def run(self) -> Description:
         with _unchanged(self.file) as path:
             return describe(path, self.stretch, self.channels, self.known, self.depth, self.stereo)
-
-
-Task = Identify | Describe

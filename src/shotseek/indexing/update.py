@@ -6,18 +6,17 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from shotseek.channels import registry
-from shotseek.channels.pipeline import THUMBNAILS
 from shotseek.channels.protocol import Channel, Setting
 from shotseek.errors import MissingFileError, UsageError, access_error
-from shotseek.indexing.pool import Pool
+from shotseek.indexing.executor import Executor
 from shotseek.indexing.run import Run
 from shotseek.indexing.scan import observe, scan
+from shotseek.indexing.settling import settle
 from shotseek.paths import Patterns, is_under
 from shotseek.results import IndexReport, Progress
 from shotseek.store.head import Head, read_head
 from shotseek.store.pending import PendingSegments
-from shotseek.store.records import FILES, VIDEOS, FileRecord
-from shotseek.store.snapshot import StoredRows
+from shotseek.store.records import FileRecord
 from shotseek.store.writer import Writer, open_writer
 
 log = logging.getLogger(__name__)
@@ -38,7 +37,7 @@ class IndexOptions:
     """A claim for everything under the roots, which is remembered."""
 
 
-def index(library: Path, roots: Sequence[Path], options: IndexOptions, pool: Pool) -> IndexReport:
+def index(library: Path, roots: Sequence[Path], options: IndexOptions, executor: Executor) -> IndexReport:
     _check_new_library(library, roots)
     wanted = [registry.create(name) for name in options.channels]
     with open_writer(library) as writer:
@@ -54,12 +53,12 @@ def index(library: Path, roots: Sequence[Path], options: IndexOptions, pool: Poo
             if not any(is_under(file.path, str(root)) for file in writer.snapshot.files):
                 raise MissingFileError(root, "no such file or folder")
 
-        run = Run(writer, pool, channels, options.progress)
+        run = Run(writer, executor, channels, options.progress)
         run.report.failed += found.unreadable
         run.plan(found.files, options.is_ready, retry=options.retry)
         run.execute()
         run.ledger.close(roots, excludes, run.report)
-        _settle(writer)
+        settle(writer, executor)
         return run.report
 
 
@@ -88,31 +87,6 @@ def _remember_channels(
     return channels
 
 
-def _settle(writer: Writer, *, purge: bool = False) -> None:
-    """Drop videos that no file holds and builds that were replaced, then fit and tidy."""
-    writer.commit()
-    if not writer.head.unsettled:
-        return
-    snapshot = writer.snapshot
-    writer.drop_videos(snapshot.video_rows.keys() - snapshot.files_of.keys())
-    channels = [registry.create(name, s) for name, s in writer.head.channels.items() if registry.is_available(name)]
-    for channel in channels:
-        for table in writer.head.tables.keys() - {FILES, VIDEOS, THUMBNAILS, channel.build}:
-            replaced = table.rpartition("-")[0] == channel.name
-            if replaced and all(channel.build in snapshot.builds_of[video] for video in snapshot.files_of):
-                writer.drop_table(table)
-                for video in snapshot.files_of:
-                    writer.put_video(snapshot.video(video).without_build(table), {}, new=False)
-                writer.commit()
-                snapshot = writer.snapshot
-    writer.commit()
-    for channel in channels:
-        if channel.build in writer.head.unsettled:
-            writer.put_fit(channel.build, channel.fit(StoredRows(writer.snapshot, channel.build)))
-    writer.tidy(purge=purge)
-    writer.settle()
-
-
 def _under(writer: Writer, path: Path) -> list[FileRecord]:
     records = [record for record in writer.snapshot.files if is_under(record.path, str(path))]
     if not records:
@@ -126,7 +100,7 @@ def remove(library: Path, paths: Sequence[Path], *, only_offline: bool) -> int:
         for record in records:
             writer.drop_file(record)
         PendingSegments(library).clear()
-        _settle(writer, purge=True)
+        settle(writer, purge=True)
         return len(records)
 
 
@@ -157,5 +131,5 @@ def move(library: Path, old: Path, new: Path) -> int:
                 writer.head.stereo[str(new / Path(path).relative_to(old))] = claim
         for target in moved:
             writer.put_file(target, new=False)
-        _settle(writer)
+        settle(writer)
         return len(moved)

@@ -8,7 +8,7 @@ from pathlib import Path
 from threading import Event
 
 from shotseek.indexing import update
-from shotseek.indexing.pool import Pool
+from shotseek.indexing.executor import Executor
 from shotseek.results import IndexReport, Problem
 from shotseek.store.records import FileRecord
 
@@ -41,24 +41,25 @@ class _Growth:
 
 
 def watch(
-    library: Path, roots: Sequence[Path], options: update.IndexOptions, pool: Pool, *, poll: bool, stop: Event
+    library: Path, roots: Sequence[Path], options: update.IndexOptions, executor: Executor, *, poll: bool, stop: Event
 ) -> Iterator[IndexReport]:
-    """A report for each round that changed something. The library is locked only during a round."""
+    """A report once it has caught up, and after each later change. The library is locked only during a round."""
     growth, changes = _Growth(), _changes(roots, poll, stop)
     options = replace(options, is_ready=growth.is_still)
     told: set[Problem] = set()
     due = earliest = 0.0
-    offline = 0
+    offline, caught_up = 0, False
     for changed in changes:
         due = min(due, earliest) if changed else due
         if (began := time.monotonic()) < due:
             continue
         growth.begin()
-        report = update.index(library, roots, options, pool)
+        report = update.index(library, roots, options, executor)
         options = replace(options, retry=False, roots_may_be_absent=True)
         report.failed, told = [problem for problem in report.failed if problem not in told], set(report.failed)
         worked = report.indexed or report.recognised or report.removed
-        if worked or report.failed or report.offline != offline:
+        if worked or report.failed or report.offline != offline or not (caught_up or growth.waiting):
+            caught_up = True
             yield report
         offline, now = report.offline, time.monotonic()
         # A large tree is scanned for a third of the time at most.

@@ -11,7 +11,7 @@ from typing import Any
 import cv2
 
 from shotseek.errors import AccessError, ShotseekError
-from shotseek.indexing.tasks import Task
+from shotseek.indexing.executor import Task
 from shotseek.pulse import PULSE
 
 
@@ -22,9 +22,9 @@ def outcome(task: Task) -> Any:
     except ShotseekError as error:
         return error
     except MemoryError:
-        return AccessError(task.file.path, "there was not enough memory")
+        return AccessError(task.subject or "a task", "there was not enough memory")
     except Exception as error:
-        return AccessError(task.file.path, f"unexpected {type(error).__name__}: {error}")
+        return AccessError(task.subject or "a task", f"unexpected {type(error).__name__}: {error}")
 
 
 def main() -> None:

@@ -2,29 +2,32 @@
 
 import heapq
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, suppress
 from fractions import Fraction
-from itertools import takewhile
+from itertools import chain, count, takewhile
 from pathlib import Path
 from typing import Any
 
 import av
 import numpy as np
+from av.audio.stream import AudioStream
 from av.container import InputContainer, OutputContainer
 from av.video.reformatter import VideoReformatter
 
+from shotseek.arrays import Array
 from shotseek.errors import AccessError, UsageError, access_error
 from shotseek.media.container import open_video
 from shotseek.media.decoder import Decoder
 from shotseek.media.frame import Frame
 from shotseek.media.packets import Timeline
+from shotseek.media.packing import Packing
 from shotseek.media.reading import SIDE, Stretch
 
 _H264 = ("libx264", {"crf": "16", "preset": "veryfast"}, "aac")
 _VP9 = ("libvpx-vp9", {"crf": "24", "b": "0", "deadline": "realtime", "cpu-used": "6"}, "libopus")
 _KINDS = {".mp4": ("mp4", *_H264), ".mov": ("mov", *_H264), ".mkv": ("matroska", *_H264), ".webm": ("webm", *_VP9)}
-_TICK = Fraction(1, 120_000)
+TICK = Fraction(1, 120_000)
 _SAMPLE_RATE = 48_000
 
 Packets = Iterator["av.Packet[Any]"]
@@ -44,13 +47,13 @@ def export(source: Path, stretch: Stretch, target: Path, *, force: bool = False)
         with ExitStack() as stack:
             timeline = Timeline(*stack.enter_context(open_video(source)))
             sounds = [
-                (stack.enter_context(open_video(source))[0], number)
+                (own := stack.enter_context(open_video(source))[0], own.streams.audio[number])
                 for number, track in enumerate(timeline.container.streams.audio)
                 if track.codec_context is not None
             ]
             with unfinished.open("xb") as file, av.open(file, "w", container_name) as output:
                 streams = [_pictures(timeline, stretch, output, video_codec, options)]
-                streams += [_sound(*sound, timeline.origin, stretch, output, sound_codec) for sound in sounds]
+                streams += [sound(*each, timeline.origin, stretch, output, sound_codec) for each in sounds]
                 for packet in heapq.merge(*streams, key=lambda packet: (packet.dts or 0) * (packet.time_base or 0)):
                     output.mux(packet)
         unfinished.replace(target)
@@ -60,13 +63,16 @@ def export(source: Path, stretch: Stretch, target: Path, *, force: bool = False)
         unfinished.unlink(missing_ok=True)
 
 
-def _shown(timeline: Timeline, stretch: Stretch) -> Iterator[tuple[Frame, float, float]]:
+def shown(
+    timeline: Timeline, stretch: Stretch, side: int = SIDE, packing: Packing | None = None, least_step: float = 1e-3
+) -> Iterator[tuple[Frame, float, float]]:
     """Each frame that is on screen during the stretch, and from when until when."""
-    frames = Decoder(timeline, SIDE, exact=True, threads=0).frames(timeline.packets(stretch.start))
+    decoder = Decoder(timeline, side, exact=True, threads=0, packing=packing)
+    decoder.exact_from = stretch.start - 0.5
     held: Frame | None = None
     since = stretch.start
-    for frame in takewhile(lambda frame: frame.time < stretch.end - 1e-4, frames):
-        if held and frame.time > since + 1e-3:
+    for frame in takewhile(lambda f: f.time < stretch.end - 1e-4, decoder.frames(timeline.packets(stretch.start))):
+        if held and frame.time > since + least_step:
             yield held, since, frame.time
             since = frame.time
         held = frame
@@ -75,13 +81,12 @@ def _shown(timeline: Timeline, stretch: Stretch) -> Iterator[tuple[Frame, float,
     yield held, since, max(min(stretch.end, timeline.reached), since + 1e-3)
 
 
-def _pictures(
-    timeline: Timeline, stretch: Stretch, output: OutputContainer, codec: str, options: dict[str, str]
+def encoded(
+    stream: Any,
+    frames: Iterator[tuple[Frame, float, float]],
+    stretch: Stretch,
+    picture: Callable[[Frame], av.VideoFrame],
 ) -> Packets:
-    source = timeline.track
-    stream: Any = output.add_stream(codec, source.guessed_rate or 25, options)
-    stream.codec_context.time_base = _TICK
-    scaler = VideoReformatter()
     lengths: dict[int | None, int] = {}
 
     def timed(packets: "list[av.Packet[Any]]") -> Packets:
@@ -89,18 +94,30 @@ def _pictures(
             packet.duration = lengths.pop(packet.pts, 0)
             yield packet
 
-    for number, (frame, since, until) in enumerate(_shown(timeline, stretch)):
-        decoded = frame.decoded
-        if number == 0:
-            _adopt_look(stream, decoded, source.sample_aspect_ratio)
-        decoded = scaler.reformat(
-            decoded, stream.width, stream.height, stream.pix_fmt, dst_color_range=stream.color_range
-        )
-        decoded.pts, decoded.time_base = round((since - stretch.start) / _TICK), _TICK
-        decoded.pict_type = av.video.frame.PictureType.NONE
-        lengths[decoded.pts] = round((until - since) / _TICK)
-        yield from timed(stream.encode(decoded))
+    for frame, since, until in frames:
+        ready = picture(frame)
+        ready.pts, ready.time_base = round((since - stretch.start) / TICK), TICK
+        ready.pict_type = av.video.frame.PictureType.NONE
+        lengths[ready.pts] = round((until - since) / TICK)
+        yield from timed(stream.encode(ready))
     yield from timed(stream.encode(None))
+
+
+def _pictures(
+    timeline: Timeline, stretch: Stretch, output: OutputContainer, codec: str, options: dict[str, str]
+) -> Packets:
+    source, scaler = timeline.track, VideoReformatter()
+    stream: Any = output.add_stream(codec, source.guessed_rate or 25, options)
+    stream.codec_context.time_base = TICK
+
+    def picture(frame: Frame) -> av.VideoFrame:
+        if not stream.codec_context.is_open:
+            _adopt_look(stream, frame.decoded, source.sample_aspect_ratio)
+        return scaler.reformat(
+            frame.decoded, stream.width, stream.height, stream.pix_fmt, dst_color_range=stream.color_range
+        )
+
+    return encoded(stream, shown(timeline, stretch), stretch, picture)
 
 
 def _adopt_look(stream: Any, first: av.VideoFrame, pixel_shape: Fraction | None) -> None:
@@ -121,37 +138,54 @@ def _adopt_look(stream: Any, first: av.VideoFrame, pixel_shape: Fraction | None)
         stream.set_display_matrix(np.frombuffer(bytes(matrix), np.int32).tolist())
 
 
-def _sound(
-    container: InputContainer, number: int, origin: float, stretch: Stretch, output: OutputContainer, codec: str
+def sound(
+    container: InputContainer,
+    track: AudioStream | None,
+    origin: float,
+    stretch: Stretch,
+    output: OutputContainer,
+    codec: str,
+    *,
+    fill: bool = False,
 ) -> Packets:
-    track = container.streams.audio[number]
-    layout = {1: "mono", 6: "5.1"}.get(track.codec_context.channels, "stereo")
-    stream: Any = output.add_stream(codec, _SAMPLE_RATE, layout=layout)
+    """With `fill`, it is in stereo and lasts to the stretch's end, whatever the track."""
+    layout = "stereo" if fill or not track else {1: "mono", 6: "5.1"}.get(track.codec_context.channels, "stereo")
+    stream: Any = output.add_stream(codec, _SAMPLE_RATE, {"aac_coder": "fast"} if fill else {}, layout=layout)
     stream.bit_rate = 96_000 * av.AudioLayout(layout).nb_channels
+    wanted = (stretch.end - stretch.start) * _SAMPLE_RATE
 
     def packets() -> Packets:
-        resampler = av.AudioResampler("fltp", layout, _SAMPLE_RATE)
-        if stretch.start > 2:
-            with suppress(av.FFmpegError):
-                container.seek(round((stretch.start - 2 + origin) * av.time_base))
-        written, wanted = 0, (stretch.end - stretch.start) * _SAMPLE_RATE
-        for packet in container.demux(track):
-            with suppress(av.InvalidDataError):
-                for frame in (part for decoded in packet.decode() for part in resampler.resample(decoded)):
-                    at = written if frame.time is None else round((frame.time - origin - stretch.start) * _SAMPLE_RATE)
-                    # Containers round timestamps, so only a real gap or overlap is acted on.
-                    at = written if written and abs(at - written) < _SAMPLE_RATE / 50 else int(min(at, wanted))
-                    samples = np.pad(frame.to_ndarray(), [(0, 0), (max(0, at - written), 0)])[:, max(0, written - at) :]
-                    samples = np.ascontiguousarray(
-                        samples[:, : round(min(wanted - written, samples.shape[1]))], np.float32
-                    )
-                    if samples.size:
-                        piece = av.AudioFrame.from_ndarray(samples, "fltp", layout)
-                        piece.sample_rate, piece.pts, piece.time_base = _SAMPLE_RATE, written, Fraction(1, _SAMPLE_RATE)
-                        written += piece.samples
-                        yield from stream.encode(piece)
+        written = 0
+        silence = ((None, np.zeros((2, 4096))) for _ in count()) if fill else ()
+        for time, samples in chain(
+            _samples(container, track, layout, stretch.start + origin) if track else (), silence
+        ):
+            at = written if time is None else round((time - origin - stretch.start) * _SAMPLE_RATE)
+            # Containers round timestamps, so only a real gap or overlap is acted on.
+            at = written if written and abs(at - written) < _SAMPLE_RATE / 50 else int(min(at, wanted))
+            samples = np.pad(samples, [(0, 0), (max(0, at - written), 0)])[:, max(0, written - at) :]
+            samples = np.ascontiguousarray(samples[:, : round(min(wanted - written, samples.shape[1]))], np.float32)
+            if samples.size:
+                piece = av.AudioFrame.from_ndarray(samples, "fltp", layout)
+                piece.sample_rate, piece.pts, piece.time_base = _SAMPLE_RATE, written, Fraction(1, _SAMPLE_RATE)
+                written += piece.samples
+                yield from stream.encode(piece)
             if written >= wanted - 1:
                 break
         yield from stream.encode(None)
 
     return packets()
+
+
+def _samples(
+    container: InputContainer, track: AudioStream, layout: str, start: float
+) -> Iterator[tuple[float | None, Array]]:
+    resampler = av.AudioResampler("fltp", layout, _SAMPLE_RATE)
+    if start - (container.start_time or 0) / av.time_base > 2:
+        with suppress(av.FFmpegError):
+            container.seek(round((start - 2) * av.time_base))
+    for packet in container.demux(track):
+        with suppress(av.InvalidDataError):
+            yield from (
+                (part.time, part.to_ndarray()) for whole in packet.decode() for part in resampler.resample(whole)
+            )

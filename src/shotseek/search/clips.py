@@ -14,6 +14,8 @@ from shotseek.media.depth import DepthFinder, check_depth, depth_alone, depth_st
 from shotseek.media.packing import Packing
 from shotseek.media.probe import Probe, checked_range, probe
 from shotseek.media.reading import Needs, Reading, Stretch
+from shotseek.results import Moment
+from shotseek.search.browse import record_of
 from shotseek.shots import tmof, zncc
 from shotseek.shots.layout import Layout
 from shotseek.store.snapshot import Snapshot
@@ -65,6 +67,22 @@ def indexed_as(snapshot: Snapshot, path: Path, depth: Path | None = None) -> str
     now = path.stat()
     unchanged = (file for file in files if file.stamp == (now.st_size, now.st_mtime_ns, now.st_ctime_ns))
     return next((file.video for file in unchanged if file.depth == depth_stamp(depth)), None)
+
+
+def stored_clip(snapshot: Snapshot, moment: Moment, channels: Sequence[Channel]) -> Clip:
+    """A channel with no row inside the range gives its last one before."""
+    seconds, rows = record_of(snapshot, moment.video).info.seconds, {}
+    if not 0 <= moment.start < min(moment.end, seconds):
+        raise UsageError(f"the range from {moment.start:g} to {moment.end:g} s is not inside the video")
+    start, end = moment.start, min(moment.end, seconds, moment.start + limits.QUERY_CLIP_SECONDS)
+    for channel in channels:
+        found = snapshot.rows_between(channel.build, moment.video, start, end)
+        if not found and (earlier := snapshot.rows_between(channel.build, moment.video, 0, end)):
+            found = earlier.slice(len(earlier) - 1)
+        rows[channel.name] = (
+            found or snapshot.rows_of(channel.build, [moment.video]).get(moment.video, channel.schema.empty_table())[:1]
+        )
+    return Clip(start, end, rows)
 
 
 def query_clip(

@@ -36,7 +36,9 @@ def group_copies(copies: Copies) -> list[CopyGroup]:
         _choose(parts, direct, keeper)
     frees = _freed(copies, keeper)
 
-    result = []
+    result, pairs = [], defaultdict(list)
+    for copy in copies.pairs():
+        pairs[copy.a.path].append(copy)
     for parts in groups:
         members = []
         for part in parts:
@@ -45,8 +47,15 @@ def group_copies(copies: Copies) -> list[CopyGroup]:
             for path, offline in holding.files:
                 covered_by = None if path == best or best_offline else best
                 times = round(part.start, 3), round(part.end, 3)
-                members.append(Member(path, *times, holding.info, offline, covered_by, frees.pop(path, 0)))
-        result.append(CopyGroup(sorted(members, key=lambda member: member.covered_by is not None)))
+                members.append(
+                    Member(path, *times, holding.info, offline, covered_by, frees.pop(path, 0), holding.footage.video)
+                )
+        members.sort(key=lambda member: member.covered_by is not None)
+        among = {member.path for member in members}
+        inside = (
+            c for m in members for c in pairs[m.path] if c.b.path in among and c.a.start < m.end and m.start < c.a.end
+        )
+        result.append(CopyGroup(members, list(dict.fromkeys(inside))))
     return sorted(result, key=lambda group: (-sum(m.frees for m in group.members), group.members[0].path))
 
 

@@ -14,6 +14,8 @@ _MISTAKES = 4
 """After this many look-alikes that were no copies, as among one camera's files, only closer ones are compared."""
 _COMPARED = 2
 """The most results that each is compared with."""
+_VERDICTS: dict[tuple[object, ...], bool] = {}
+"""Videos are named by their content, so a verdict outlasts commits."""
 
 
 def stored_footage(snapshot: Snapshot, video: str) -> Footage:
@@ -60,7 +62,8 @@ class Folds:
         pair = sorted(videos)
         if len({self._snapshot.video(video).depth for video in pair} - {None}) > 1:
             return False
-        footage = (stored_footage(self._snapshot, video) for video in pair)
-        found = self._snapshot.derived(("duplicates", *pair), lambda: are_duplicates(*footage))
+        present = (any(file.is_present() for file in self._snapshot.files_of[video]) for video in pair)
+        if (found := _VERDICTS.get(key := (*pair, *present))) is None:
+            found = _VERDICTS[key] = are_duplicates(*(stored_footage(self._snapshot, video) for video in pair))
         self._mistakes += not found
         return found

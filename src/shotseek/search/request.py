@@ -7,11 +7,11 @@ from pathlib import Path
 
 from shotseek.channels import registry
 from shotseek.channels.protocol import Camera, Channel, Method, Query, Setting
-from shotseek.errors import LibraryError, UsageError
+from shotseek.errors import NotBuiltError, UsageError
 from shotseek.media.sketches import Sketch
 from shotseek.media.views import View
-from shotseek.results import Hit
-from shotseek.search.clips import query_clip, query_depth
+from shotseek.results import Hit, Moment
+from shotseek.search.clips import query_clip, query_depth, stored_clip
 from shotseek.search.engine import Per, Search
 from shotseek.search.ranking import Blend, Ranker
 from shotseek.search.scope import Filters, files_in_scope
@@ -26,7 +26,7 @@ class Example:
 
     text: str | None = None
     image: View | None = None
-    clip: Path | None = None
+    clip: Path | Moment | None = None
     start: str | float | None = None
     end: str | float | None = None
     depth: Path | None = None
@@ -62,8 +62,10 @@ class Request:
         def ranker(example: Example, names: Sequence[str], *, proof: bool = True) -> Ranker:
             channels = [c for c in _answering(snapshot, names, example.parts, self.settings) if proof or not c.proves]
             clip = None
-            if example.clip:
-                taking = [channel for channel in channels if "clip" in channel.parts]
+            taking = [channel for channel in channels if "clip" in channel.parts]
+            if isinstance(example.clip, Moment):
+                clip = stored_clip(snapshot, example.clip, taking)
+            elif example.clip:
                 clip = query_clip(
                     snapshot, example.clip, example.start, example.end, taking, example.depth, example.claim
                 )
@@ -81,7 +83,7 @@ class Request:
             return Ranker(snapshot, query, channels, scope, self.blend)
 
         asked, *likes = [self.asked, *self.likes] if self.asked.parts else self.likes
-        main = ranker(asked, self.channels)
+        main = ranker(asked, self.channels, proof=bool(self.asked.parts) or not isinstance(asked.clip, Moment))
         feedback = [
             (weight / len(examples) ** 0.5, ranker(example, self.channels if example.clip else (), proof=False))
             for weight, examples in ((_LIKE_WEIGHT, likes), (_UNLIKE_WEIGHT, self.unlikes))
@@ -94,7 +96,7 @@ def built_channel(snapshot: Snapshot, name: str, settings: Mapping[str, Setting]
     channel = registry.create(name, {**snapshot.head.channels.get(name, {}), **settings})
     if channel.build not in snapshot.head.tables:
         changed = "".join(f" --set {name}.{key}={settings[key]}" for key in settings.keys() & channel.build_defaults)
-        raise LibraryError(f"the {name} channel is not built: run shotseek index FOLDER --channels {name}{changed}")
+        raise NotBuiltError(name, changed)
     return channel
 
 
@@ -112,7 +114,7 @@ def _answering(
         raise UsageError(f"a setting of the {name} channel was given, but that channel is not among those chosen")
     for name in named or dict.fromkeys([*filter(registry.is_available, snapshot.head.channels), *settings]):
         if registry.create(name).parts & parts:
-            with suppress(*(() if named or name in settings else (LibraryError,))):
+            with suppress(*(() if named or name in settings else (NotBuiltError,))):
                 channels.append(built_channel(snapshot, name, settings.get(name, {})))
     for part in sorted(parts):
         if not any(part in channel.parts for channel in channels):

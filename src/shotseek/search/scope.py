@@ -1,6 +1,6 @@
 """Which files a search may return."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from datetime import datetime
 
@@ -18,7 +18,7 @@ class Filters:
     before: datetime | None = None
 
 
-def files_in_scope(snapshot: Snapshot, filters: Filters) -> dict[str, list[FileRecord]]:
+def files_in_scope(snapshot: Snapshot, filters: Filters) -> Mapping[str, list[FileRecord]]:
     """The files that pass, by video. A file with no recording date is judged by its modification time."""
     if filters == Filters():
         return snapshot.files_of

@@ -1,12 +1,14 @@
 """The catalogue's two tables: files, and the videos that they hold."""
 
 import os
-from collections.abc import Iterable
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from datetime import datetime
 from fractions import Fraction
 from typing import Any, NamedTuple
 
+import numpy as np
 import pyarrow as pa
 import xxhash
 
@@ -51,6 +53,13 @@ class FileRecord(NamedTuple):
         """While this stays the same, so do the bytes. No program can put the change time back."""
         return self.size, self.mtime_ns, self.ctime_ns
 
+    def is_unchanged(self) -> bool:
+        try:
+            now = os.stat(self.path)  # noqa: PTH116
+        except OSError:
+            return False
+        return (now.st_size, now.st_mtime_ns) == (self.size, self.mtime_ns)
+
     def is_present(self) -> bool:
         try:
             now = os.stat(self.path)  # noqa: PTH116
@@ -91,6 +100,38 @@ def files_table(records: Iterable[FileRecord]) -> pa.Table:
 def file_records(table: pa.Table) -> list[FileRecord]:
     paths, volumes, *rest = (table[name].to_pylist() for name in FileRecord._fields)
     return list(map(FileRecord, map(os.fsdecode, paths), map(os.fsdecode, volumes), *rest))
+
+
+class FilesByVideo(Mapping[str, list[FileRecord]]):
+    """The files that hold each video. Records are made when asked for, as a search needs few of them."""
+
+    def __init__(self, table: pa.Table) -> None:
+        self._table = table.filter(table["video"].is_valid()).combine_chunks()
+        videos = self._table["video"].to_pylist()
+        self._last = dict(zip(videos, range(len(videos)), strict=True))
+        self._earlier: dict[str, list[int]] = defaultdict(list)
+        for row in np.setdiff1d(np.arange(len(videos)), list(self._last.values())).tolist():
+            self._earlier[videos[row]].append(row)
+
+    def __getitem__(self, video: str) -> list[FileRecord]:
+        rows = (*self._earlier.get(video, ()), self._last[video])
+        return [record for row in rows for record in file_records(self._table.slice(row, 1))]
+
+    def __contains__(self, video: object) -> bool:
+        return video in self._last
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._last)
+
+    def __len__(self) -> int:
+        return len(self._last)
+
+    def by_age(self) -> list[str]:
+        """The video of the most recently modified file comes first."""
+        order = self._table.select(["video", "mtime_ns", "path"]).sort_by(
+            [("mtime_ns", "descending"), ("path", "ascending")]
+        )
+        return list(dict.fromkeys(order["video"].to_pylist()))
 
 
 @dataclass(frozen=True)

@@ -15,7 +15,7 @@ from shotseek.arrays import Array
 from shotseek.store import records
 from shotseek.store.head import Head
 from shotseek.store.records import FileRecord, VideoRecord
-from shotseek.store.tables import Dataset, one_of, open_table
+from shotseek.store.tables import Dataset, new_session, one_of, open_table
 
 T = TypeVar("T")
 
@@ -25,11 +25,17 @@ _PROBES, _REFINE = 64, 10
 
 
 class Snapshot:
-    def __init__(self, folder: Path, head: Head) -> None:
+    def __init__(self, folder: Path, head: Head, earlier: "Snapshot | None" = None) -> None:
+        """What has not changed is taken over from an `earlier` one."""
         self.folder, self.head = folder, head
+        self._session: object = earlier._session if earlier else new_session()
         self._datasets: dict[str, Dataset] = {}
         self._records: dict[str, VideoRecord] = {}
-        self._fits: dict[str, dict[str, Array]] = {}
+        self._fits: dict[str, dict[str, Array]] = {
+            build: fit
+            for build, fit in (dict(earlier._fits) if earlier else {}).items()
+            if earlier and earlier.head.fits[build] == head.fits.get(build)
+        }
         self._rows: dict[tuple[str, str, int | None], pa.Table | None] = {}
         self._kept_bytes = 0
         self._derived: dict[Hashable, object] = {}
@@ -42,7 +48,7 @@ class Snapshot:
 
     def dataset(self, table: str) -> Dataset:
         if table not in self._datasets and table in self.head.tables:
-            self._datasets[table] = open_table(self.folder, table, self.head.tables[table])
+            self._datasets[table] = open_table(self.folder, table, self.head.tables[table], self._session)
         return self._datasets.get(table)
 
     def _whole(self, table: str, schema: pa.Schema) -> pa.Table:
@@ -50,17 +56,16 @@ class Snapshot:
         return schema.empty_table() if dataset is None else dataset.to_table()
 
     @cached_property
-    def files(self) -> list[FileRecord]:
-        return records.file_records(self._whole(records.FILES, records.FILE_SCHEMA))
+    def file_table(self) -> pa.Table:
+        return self._whole(records.FILES, records.FILE_SCHEMA)
 
     @cached_property
-    def files_of(self) -> dict[str, list[FileRecord]]:
-        """The files that hold each video."""
-        grouped = defaultdict(list)
-        for file in self.files:
-            if file.video:
-                grouped[file.video].append(file)
-        return dict(grouped)
+    def files(self) -> list[FileRecord]:
+        return records.file_records(self.file_table)
+
+    @cached_property
+    def files_of(self) -> records.FilesByVideo:
+        return records.FilesByVideo(self.file_table)
 
     @cached_property
     def files_at(self) -> dict[str, list[FileRecord]]:
@@ -110,6 +115,16 @@ class Snapshot:
                 offset += group["counts"]
             kept |= {(table, video, period): found.get(video) for video in wanted}
         return {video: rows for video in videos if (rows := kept.get((table, video, period))) is not None}
+
+    def rows_at(self, table: str, moments: Sequence[tuple[str, float]]) -> list[dict[str, Any]]:
+        """The row of each video at each time, all read at once."""
+        if not moments:
+            return []
+        times = ",".join({repr(float(time)) for _, time in moments})
+        where = f"{one_of('video', {video for video, _ in moments})} AND time IN ({times})"
+        rows = self.dataset(table).to_table(filter=where, late_materialization=True).to_pylist()
+        found = {(row["video"], row["time"]): row for row in rows}
+        return [found[moment] for moment in moments]
 
     def rows_between(self, table: str, video: str, start: float, end: float) -> pa.Table | None:
         whole = self._rows.get((table, video, None))

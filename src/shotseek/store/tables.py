@@ -16,10 +16,17 @@ def location(folder: Path, table: str) -> str:
     return (folder / f"{table}.lance").as_uri()
 
 
-def open_table(folder: Path, table: str, version: int) -> Dataset:
+def open_table(folder: Path, table: str, version: int, session: object = None) -> Dataset:
     import lance
 
-    return lance.dataset(location(folder, table), version=version)
+    return lance.dataset(location(folder, table), version=version, session=session)
+
+
+def new_session() -> object:
+    """Keeps what was read of indexes and files' footers from one version to the next."""
+    import lance
+
+    return lance.Session(index_cache_size_bytes=400_000_000, metadata_cache_size_bytes=50_000_000)
 
 
 def one_of(column: str, ids: Iterable[str]) -> str:

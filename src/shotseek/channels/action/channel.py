@@ -17,6 +17,7 @@ from shotseek.media.frame import Frame
 
 class Action(MovesChannel):
     name = "action"
+    cost = 0.04
     sequences = Sequences(movement.MIRRORED)
     schema = sequences.schema
     descriptor_length = cuboids.LENGTH

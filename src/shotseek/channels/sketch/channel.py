@@ -18,6 +18,7 @@ _FIGURE_WEIGHTS = np.array([0.4, 0.6, 0.1, 0.3, 0.6])
 
 class Sketches(Channel):
     name = "sketch"
+    cost = 0.055
     schema = windows.SCHEMA
     parts = frozenset({"sketch"})
     needs = Needs(exact=True, every_frame=False)

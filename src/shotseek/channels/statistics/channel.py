@@ -34,6 +34,7 @@ def colour_layout(picture: Picture) -> Array:
 
 class Statistics(Channel):
     name = "statistics"
+    cost = 0.01
     schema = pa.schema({"time": pa.float64(), "features": _FEATURES, "vector": _VECTOR})
     parts = frozenset({"image", "clip"})
     search_defaults: ClassVar[Mapping[str, Setting]] = {"threshold": -1.0, "exhaustive": False, "probes": 3}

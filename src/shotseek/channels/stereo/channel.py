@@ -24,6 +24,7 @@ _SAME_SCENE = 0.12
 
 class Stereo(Channel):
     name = "stereo"
+    cost = 0.1
     schema = key_rows.SCHEMA
     parts = frozenset({"image", "clip"})
     needs = Needs(side=solids.SIDE, exact=True, every_frame=False, depth=True)

@@ -1,0 +1,66 @@
+"""Make a large library from the real rows of a small one.
+
+    python benchmarks/inflate.py SMALL LARGE KEY_FRAMES [--no-thumbnails]
+
+Each new video has 20 shots of one key frame. Their vectors are real ones plus noise, at a cosine of 0.9 to the original.
+The videos are spread over 100 folders, and are offline. The real videos are not carried over.
+"""
+
+import sys
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+
+from shotseek.arrays import unit
+from shotseek.channels import registry
+from shotseek.channels.columns import array_of, vector_column
+from shotseek.channels.pipeline import THUMBNAILS
+from shotseek.indexing.settling import settle
+from shotseek.shots.layout import Layout
+from shotseek.store.head import read_head
+from shotseek.store.records import FileRecord, VideoRecord
+from shotseek.store.snapshot import Snapshot
+from shotseek.store.writer import open_writer
+
+SHOTS, NOISE = 20, 0.484
+
+
+def inflate(small, large, key_frames, thumbnails=True):
+    source, rng = Snapshot(small, read_head(small)), np.random.default_rng(0)
+    semantic, fingerprint = map(registry.create, registry.DEFAULTS)
+    order = [("video", "ascending"), ("time", "ascending")]
+    rows, pictures, traces = (
+        source.dataset(t).to_table().sort_by(order) for t in (semantic.build, THUMBNAILS, fingerprint.build)
+    )
+    vectors, info = array_of(rows, "vector"), source.video(rows["video"][0].as_py()).info
+    with open_writer(large) as writer:
+        writer.head.channels |= {name: {} for name in registry.DEFAULTS}
+        for number in range(key_frames // SHOTS):
+            video, picked = rng.bytes(16).hex(), rng.integers(0, len(vectors), SHOTS)
+            bounds = np.cumsum([0, *rng.uniform(2, 8, SHOTS)]).round(3)
+            keys = (bounds[:-1] + 1).tolist()
+            noisy = unit(vectors[picked] + NOISE * unit(rng.standard_normal((SHOTS, 768), np.float32)))
+            tables = {
+                semantic.build: pa.table([keys, vector_column(noisy, semantic.schema[1].type)], schema=semantic.schema),
+                fingerprint.build: traces.take(rng.integers(0, len(traces), 1)).select(fingerprint.schema.names),
+            }
+            if thumbnails:
+                tables[THUMBNAILS] = pa.table({"time": keys, "jpeg": pictures["jpeg"].take(picked)})
+            layout = Layout(0, bounds[-1], bounds[1:-1].tolist(), keys)
+            record = VideoRecord(
+                video, replace(info, seconds=layout.end), layout, [semantic.build, fingerprint.build], None
+            )
+            writer.put_video(record, tables, new=True)
+            folder = large.with_name("offline") / f"{number * 100 * SHOTS // key_frames}"
+            writer.put_file(
+                FileRecord(str(folder / f"{number}.mp4"), str(folder), 1, 0, 0, "", video=video, offline=True), new=True
+            )
+            if number % 1000 == 999:
+                writer.commit()
+        settle(writer)
+
+
+if __name__ == "__main__":
+    inflate(*(Path(path).resolve() for path in sys.argv[1:3]), int(sys.argv[3]), "--no-thumbnails" not in sys.argv)

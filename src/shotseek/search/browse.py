@@ -1,0 +1,45 @@
+"""Indexed videos by their content ids, and their thumbnails."""
+
+from bisect import bisect_left
+from collections.abc import Sequence
+from pathlib import Path
+
+from shotseek.channels.pipeline import THUMBNAILS
+from shotseek.errors import UnknownVideoError
+from shotseek.results import Hit, Moment, Video
+from shotseek.store.records import VideoRecord
+from shotseek.store.snapshot import Snapshot
+
+
+def record_of(snapshot: Snapshot, video: str) -> VideoRecord:
+    if video not in snapshot.files_of:
+        raise UnknownVideoError(f"the library holds no video with the id {video[:40]!r}")
+    return snapshot.video(video)
+
+
+def video_of(snapshot: Snapshot, video: str) -> Video:
+    """A file that has changed since it was indexed is no longer that video."""
+    record = record_of(snapshot, video)
+    offline, path = min((not file.is_unchanged(), file.path) for file in snapshot.files_of[video])
+    return Video(video, Path(path), offline, record.info, record.layout.shots())
+
+
+def latest(snapshot: Snapshot, count: int) -> list[Hit]:
+    """The most recently changed videos, each whole, shown by its middle key frame."""
+    hits = []
+    for video in snapshot.files_of.by_age()[:count]:
+        layout, file = snapshot.video(video).layout, snapshot.files_of[video][0]
+        time = layout.key_frames[len(layout.key_frames) // 2]
+        hits.append(Hit(Path(file.path), 0.0, layout.end, time, 0.0, {}, video, offline=not file.is_present()))
+    return hits
+
+
+def thumbnails(snapshot: Snapshot, moments: Sequence[Hit | Moment]) -> list[bytes]:
+    """Of the key frame nearest each best moment, and inside its range if there is one."""
+    wanted = []
+    for moment in moments:
+        keys = record_of(snapshot, moment.video).layout.key_frames
+        time = (moment.start + moment.end) / 2 if moment.time is None else moment.time
+        near = keys[max(0, (place := bisect_left(keys, time)) - 1) : place + 1]
+        wanted.append((moment.video, min((not moment.start <= k < moment.end, abs(k - time), k) for k in near)[2]))
+    return [row["jpeg"] for row in snapshot.rows_at(THUMBNAILS, wanted)]

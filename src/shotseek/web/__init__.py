@@ -1,0 +1,1 @@
+"""The web page and its API. They parse, call the library and present."""

@@ -1,0 +1,56 @@
+"""What the server has other processes do, as it decodes video."""
+
+import json
+from functools import cache
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from shotseek import limits
+from shotseek.errors import BadFileError
+from shotseek.media import playback
+from shotseek.media.reading import Source, Stretch
+from shotseek.results import CopyGroup, Hit
+
+if TYPE_CHECKING:
+    from shotseek.library import Library
+
+
+@cache
+def _library(path: str) -> "Library":
+    from shotseek.library import Library
+
+    return Library(path)
+
+
+def search(library: str, query: dict[str, Any], files: dict[str, Path]) -> list[Hit]:
+    """A sketch's text is parsed here, and not as a file, whose layers could name other files."""
+    if (sketch := files.get("sketch")) and sketch.suffix.lower() not in (".png", ".jpg", ".jpeg", ".webp", ".gif"):
+        files = {name: path for name, path in files.items() if name != "sketch"}
+        try:
+            if sketch.stat().st_size > limits.SKETCH_BYTES:
+                raise BadFileError(sketch, f"a sketch may have {limits.SKETCH_BYTES:,} bytes")
+            drawn = json.loads(sketch.read_bytes())
+        except (json.JSONDecodeError, UnicodeError, RecursionError) as error:
+            raise BadFileError(sketch, f"not valid JSON ({error})") from error
+        if not isinstance(drawn, dict):
+            raise BadFileError(sketch, "a sketch must be an object with background or objects")
+        query |= {"sketch": drawn}
+    query |= files
+    return _library(library).search(**query)
+
+
+def export(library: str, video: Path, start: float, end: float, target: Path) -> None:
+    _library(library).export(video, start, end, target, force=True)
+
+
+def copy_groups(library: str) -> list[CopyGroup]:
+    return _library(library).copy_groups()
+
+
+def convert(source: Source, stretch: Stretch, side: int, target: Path, wish: Path) -> bool:
+    """It goes on while the file `wish` exists."""
+    return wish.exists() and playback.convert(source, stretch, side, target, wish.exists)
+
+
+def warm_up() -> None:
+    """Importing this module is the work."""

@@ -1,0 +1,40 @@
+// The server, and what it last said of the library.
+
+export async function request(path, options) {
+  let response;
+  try {
+    response = await fetch(`/api/${path}`, options);
+  } catch (error) {
+    if (error.name === "AbortError") throw error;
+    throw new Error("the server does not answer. Check that shotseek serve is still running");
+  }
+  if (response.ok) return response;
+  const failure = await response.json().catch(() => ({ detail: "the server failed. Its terminal says why" }));
+  throw Object.assign(new Error(failure.detail), { status: response.status, channel: failure.channel });
+}
+
+export const json = async (path, options) => (await request(path, options)).json();
+
+export const momentOf = ({ video, start, end }) => `${video}@${start.toFixed(6)}-${end.toFixed(6)}`;
+
+export function parseMoment(text) {
+  const [video, start, end] = text.split(/[@-]/);
+  return { video: encodeURIComponent(video), start: +start, end: +end };
+}
+
+export const thumbnailOf = ({ thumbnail, video, start, end, time = (start + end) / 2 }) =>
+  thumbnail ?? `/api/videos/${video}/thumbnail?${new URLSearchParams({ start, end, time })}`;
+
+/** Sends `change` when `now` has changed. */
+export const overview = Object.assign(new EventTarget(), {
+  now: null,
+  async refresh(action) {
+    const next = await (action ? json(`library/${action}`, { method: "POST" }) : json("library"));
+    const before = this.now;
+    this.now = next;
+    if (JSON.stringify(before) !== JSON.stringify(next)) this.dispatchEvent(new CustomEvent("change", { detail: before }));
+  },
+  has(channel) {
+    return this.now?.status?.channels.includes(channel);
+  },
+});

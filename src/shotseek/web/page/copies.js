@@ -1,0 +1,121 @@
+// Groups of copies, and one pair at a time played side by side.
+
+import { json, thumbnailOf } from "./api.js";
+import { $, button, fill, h, notice } from "./dom.js";
+import { attach } from "./playback.js";
+import { timeline } from "./timeline.js";
+import { clock, count, fileName, percent, sentence, size } from "./wording.js";
+
+const PAGE = 20;
+let visiting, comparing;
+
+/** Both videos on one scale, shifted so that the matching ranges line up. */
+function aligned(sides) {
+  const before = Math.max(...sides.map(({ start }) => start));
+  const total = before + Math.max(...sides.map(({ start, info }) => info.seconds - start));
+  return sides.map(({ start, info }) => ({ marginLeft: percent((before - start) / total), width: percent(info.seconds / total) }));
+}
+
+async function compare(group, copy, place) {
+  comparing?.abort();
+  const { signal } = (comparing = new AbortController());
+  const sides = [copy.a, copy.b].map((range) => ({ ...group.members.find(({ path }) => path === range.path), ...range }));
+  const elements = sides.map((side, number) => h("video", { playsInline: true, muted: number > 0, poster: thumbnailOf(side) }));
+  const [[a, b], [first, second]] = [sides, elements];
+  const speed = (b.end - b.start) / (a.end - a.start) || 1;
+  const follow = (from, to, time) => Math.abs(to.currentTime - time) > 0.2 && !to.seeking && (to.currentTime = time);
+  const inB = () => Math.max(0, b.start + (first.currentTime - a.start) * speed);
+  const toggle = button("Pause", () => {
+    const playing = toggle.textContent === "Pause";
+    toggle.textContent = playing ? "Play" : "Pause";
+    for (const element of elements) playing ? element.pause() : element.play().catch(() => {});
+  });
+  const shapes = aligned(sides);
+  const bars = sides.map((side, number) => h("div", { style: shapes[number] }, timeline(elements[number],
+    { seconds: side.info.seconds, marks: [{ ...side, kind: "this" }], label: `Place in ${fileName(side.path)}`, signal })));
+  const stages = elements.map((element) => h("div.stage", {}, element));
+  fill(place, h("div.pair", {}, sides.map((side, number) => h("figure", {}, stages[number],
+    h("figcaption", {}, `${fileName(side.path)}, ${clock(side.start, 1)} – ${clock(side.end, 1)}`)))), bars, h("div.row", {}, toggle));
+  signal.addEventListener("abort", () => fill(place));
+  place.scrollIntoView({ block: "nearest" });
+  bars[1].oninput = () => (first.currentTime = Math.max(0, a.start + (second.currentTime - b.start) / speed));
+  first.onseeked = first.ontimeupdate = () => second.readyState && follow(first, second, inB());
+  first.addEventListener("timeupdate", () => {
+    if (toggle.textContent !== "Pause" || (!first.ended && Math.abs(first.currentTime - a.end) > 0.2)) return;
+    first.currentTime = a.start;
+    for (const element of elements) element.play().catch(() => {});
+  });
+  await Promise.all(sides.map(async (side, number) => {
+    const onfail = (error) => fill(stages[number], notice("It cannot be played", sentence(error.message)));
+    const video = await json(`videos/${side.video}`, { signal }).catch(onfail);
+    if (video && !signal.aborted) attach(elements[number], video, { start: side.start, side: 720, signal, onfail });
+    elements[number].autoplay = true;
+  }));
+  second.defaultPlaybackRate = second.playbackRate = Math.min(4, Math.max(0.25, speed));
+}
+
+function card(group) {
+  const place = h("div.compare");
+  const spare = group.members.some((member) => member.covered_by);
+  const shapes = aligned(group.members);
+  // Each file is compared with the best one that it matches.
+  const rank = (path) => group.members.findIndex((member) => member.path === path);
+  function pair({ path }, number) {
+    const own = group.copies.flatMap((copy) => [copy, { a: copy.b, b: copy.a }]).filter(({ b }) => b.path === path);
+    const [copy] = own.sort((one, other) => rank(one.a.path) - rank(other.a.path));
+    return number > 0 && copy ? button("Compare", () => compare(group, copy, place),
+      { symbol: "play", ariaLabel: `Compare ${fileName(path)} with ${fileName(copy.a.path)}` }) : h("span");
+  }
+  return h("article.card", {},
+    h("h2", {}, `${count(group.members.length, "file")} ${spare ? "with the same footage" : "that share some footage"}`),
+    h("ul.members", {}, group.members.map((member, number) => h("li", {},
+      h("img", { src: thumbnailOf(member), alt: "", loading: "lazy" }),
+      h("div.title", { title: member.path },
+        h("p", {}, h("span.name", {}, fileName(member.path)),
+          h(member.covered_by ? "span.tag" : "span.tag.good", {}, member.covered_by ? "spare" : "keep"),
+          member.offline && h("span.tag", {}, "offline")),
+        h("p.muted", {}, `${member.info.width} × ${member.info.height}  ·  ${size(member.info.size)}  ·  ${member.path}`)),
+      h("div.range", { role: "img", ariaLabel: `From ${clock(member.start)} to ${clock(member.end)}` },
+        h("div.timeline", { style: shapes[number] }, h("i.this", { style: {
+          left: percent(member.start / member.info.seconds), width: percent((member.end - member.start) / member.info.seconds),
+        } }))),
+      pair(member, number)))),
+    place);
+}
+
+function list({ groups, outdated }) {
+  const again = outdated && button("The library has changed: look again", () => look(true), { kind: ".primary" });
+  if (!groups.length) return notice("No copies", "No two videos share footage. Look again after you add more.", again);
+  const freed = groups.flatMap(({ members }) => members).reduce((sum, { frees }) => sum + frees, 0);
+  let shown = PAGE;
+  const more = button("Show more", () => {
+    more.before(...groups.slice(shown, (shown += PAGE)).map(card));
+    more.hidden = shown >= groups.length;
+  }, { hidden: groups.length <= PAGE });
+  const summary = `${count(groups.length, "group")}.${freed ? ` Deleting the spare files would free ${size(freed)}.` : ""}`;
+  return [h("div.row", {}, h("h1", {}, "Copies", h("small", {}, summary)), again), groups.slice(0, PAGE).map(card), more];
+}
+
+async function look(refresh) {
+  leaveCopies();
+  const { signal } = (visiting = new AbortController());
+  fill($("copies"), notice("Looking for copies…", "A large library takes some minutes. You can search meanwhile.", h("progress", { ariaLabel: "Looking" })));
+  try {
+    let answer = await json(`copies?refresh=${refresh}`, { signal });
+    while (answer.working) {
+      await new Promise((resolve) => setTimeout(resolve, 400));
+      answer = await json("copies", { signal });
+    }
+    fill($("copies"), list(answer));
+  } catch (error) {
+    if (!signal.aborted) fill($("copies"), notice("Copies cannot be listed", sentence(error.message), button("Try again", () => look(true))));
+  }
+}
+
+export const showCopies = () => visiting || look(false);
+
+export function leaveCopies() {
+  visiting?.abort();
+  comparing?.abort();
+  visiting = null;
+}
