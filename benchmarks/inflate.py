@@ -2,7 +2,7 @@
 
     python benchmarks/inflate.py SMALL LARGE KEY_FRAMES [--no-thumbnails]
 
-Each new video has 20 shots of one key frame. Their vectors are real ones plus noise, at a cosine of 0.9 to the original.
+Each new video has 20 shots of one key frame. Their vectors are real ones plus noise, at a cosine of 0.9 to each.
 The videos are spread over 100 folders, and are offline. The real videos are not carried over.
 """
 
@@ -15,8 +15,8 @@ import pyarrow as pa
 
 from shotseek.arrays import unit
 from shotseek.channels import registry
-from shotseek.channels.columns import array_of, vector_column
 from shotseek.channels.pipeline import THUMBNAILS
+from shotseek.channels.semantic.channel import stored, vectors_of
 from shotseek.indexing.settling import settle
 from shotseek.shots.layout import Layout
 from shotseek.store.head import read_head
@@ -34,7 +34,7 @@ def inflate(small, large, key_frames, thumbnails=True):
     rows, pictures, traces = (
         source.dataset(t).to_table().sort_by(order) for t in (semantic.build, THUMBNAILS, fingerprint.build)
     )
-    vectors, info = array_of(rows, "vector"), source.video(rows["video"][0].as_py()).info
+    vectors, info = vectors_of(rows), source.video(rows["video"][0].as_py()).info
     with open_writer(large) as writer:
         writer.head.channels |= {name: {} for name in registry.DEFAULTS}
         for number in range(key_frames // SHOTS):
@@ -43,7 +43,7 @@ def inflate(small, large, key_frames, thumbnails=True):
             keys = (bounds[:-1] + 1).tolist()
             noisy = unit(vectors[picked] + NOISE * unit(rng.standard_normal((SHOTS, 768), np.float32)))
             tables = {
-                semantic.build: pa.table([keys, vector_column(noisy, semantic.schema[1].type)], schema=semantic.schema),
+                semantic.build: pa.table([keys, stored(noisy)], schema=semantic.schema),
                 fingerprint.build: traces.take(rng.integers(0, len(traces), 1)).select(fingerprint.schema.names),
             }
             if thumbnails:

@@ -31,7 +31,8 @@ from shotseek.media.depth import DepthFinder, with_depth
 from shotseek.media.disparity import disparity, filled
 from shotseek.media.reading import Needs, Source
 from shotseek.store.head import read_head
-from shotseek.store.snapshot import Snapshot, StoredRows
+from shotseek.store.rows import StoredRows
+from shotseek.store.snapshot import Snapshot
 
 
 def wrong_pixels(*folders):

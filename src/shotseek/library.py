@@ -18,6 +18,7 @@ from shotseek.arrays import Array
 from shotseek.channels import registry
 from shotseek.channels.columns import array_of
 from shotseek.channels.protocol import Camera, Method, Setting
+from shotseek.channels.semantic.channel import WIDTH
 from shotseek.checks import Feedback, File
 from shotseek.errors import EmptyLibraryError, LibraryError, UsageError
 from shotseek.handoff.formats import Format, render
@@ -155,7 +156,7 @@ class Library:
         checks.choice("per", per, get_args(Per))
         filters = Filters(
             str(resolve(within)) if within else None,
-            None if among is None else set(map(str, checks.paths(among))),
+            None if among is None else frozenset(map(str, checks.paths(among))),
             path,
             parse_date(after) if after else None,
             parse_date(before) if before else None,
@@ -211,7 +212,7 @@ class Library:
 
     def vectors(self, file: File | Hit) -> Array:
         """The semantic unit vectors of an indexed file's key frames, in time order."""
-        return self.rows(file)["vector"]
+        return self.rows(file)["vector"][:, :WIDTH]
 
     def video(self, video: str) -> Video:
         """An indexed video by its content id: where it is, and its shots."""

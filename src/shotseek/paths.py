@@ -9,6 +9,8 @@ from pathlib import Path
 
 import platformdirs
 
+_URL = re.compile(r"[A-Za-z][A-Za-z0-9+.-]+://")
+
 
 def resolve(path: str | os.PathLike[str]) -> Path:
     """The one spelling of a path that the catalogue uses."""
@@ -19,8 +21,18 @@ def cache_folder() -> Path:
     return Path(os.environ.get("SHOTSEEK_CACHE") or platformdirs.user_cache_path("shotseek", appauthor=False))
 
 
+def is_url(path: str) -> bool:
+    return bool(_URL.match(path))
+
+
+def as_folder(path: str) -> str:
+    """What every path inside it starts with."""
+    separator = "/" if is_url(path) else os.sep
+    return path.rstrip(separator) + separator
+
+
 def is_under(path: str, folder: str) -> bool:
-    return path == folder or path.startswith(folder.rstrip(os.sep) + os.sep)
+    return path == folder or path.startswith(as_folder(folder))
 
 
 def _plain(text: str) -> str:

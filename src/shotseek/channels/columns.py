@@ -1,12 +1,16 @@
 """Stored rows as NumPy arrays, and back."""
 
 from collections.abc import Mapping, Sequence
+from itertools import accumulate
 
 import numpy as np
 import pyarrow as pa
 
 from shotseek.arrays import Array
 from shotseek.channels.protocol import Rows, Span
+
+_SPAN_ROWS = 128
+"""Of a longer span, such as a whole film, only the part around its most promising moment is read."""
 
 
 def vector_column(vectors: Array | list[Array], kind: pa.FixedSizeListType) -> pa.Array:
@@ -24,14 +28,12 @@ def array_of(table: pa.Table, name: str) -> Array:
 
 def rows_in(rows: Rows, spans: Sequence[Span], names: Sequence[str]) -> list[dict[str, Array] | None]:
     """For each span, these columns and `time` of the rows inside it, if there are any."""
-    tables = rows.of([span.video for span in spans])
-    stored = {video: {name: array_of(table, name) for name in ("time", *names)} for video, table in tables.items()}
-    held: list[dict[str, Array] | None] = []
-    for span in spans:
-        columns = stored.get(span.video, {"time": np.zeros(0)})
-        first, last = columns["time"].searchsorted([span.start, span.end])
-        held.append({name: values[first:last] for name, values in columns.items()} if first < last else None)
-    return held
+    table, counts = rows.inside(spans, ["time", *names], _SPAN_ROWS)
+    columns = {name: array_of(table, name) for name in table.column_names}
+    return [
+        {name: values[last - count : last] for name, values in columns.items()} if count else None
+        for count, last in zip(counts, accumulate(counts), strict=True)
+    ]
 
 
 def mean_vectors(rows: Rows, spans: Sequence[Span], size: int, name: str = "vector") -> Array:

@@ -96,11 +96,17 @@ class Rows(Protocol):
     def between(self, video: str, start: float, end: float) -> pa.Table | None:
         """A video's rows from one time up to another, without reading the rest of a long one."""
 
+    def inside(self, spans: Sequence[Span], columns: Sequence[str], most: int) -> tuple[pa.Table, list[int]]:
+        """Each span's rows in turn, and how many each has. Of more than `most`, those around its time are given."""
+
     def seconds(self, video: str) -> float:
         """A video's length."""
 
     def nearest(self, vector: Array, count: int, least: float = -1e9) -> list[tuple[str, float]]:
-        """The video and time of the rows in scope whose `vector` has the largest dot product with this one."""
+        """The video and time of the rows in scope whose `vector` has the largest dot product with this one.
+
+        In a large library the order is approximate, and more than `count` may be given to make up for that.
+        """
 
 
 class Describer(Protocol):

@@ -14,6 +14,7 @@ from typing import Any
 
 from shotseek.errors import AccessError, BadFileError, FileError
 from shotseek.indexing.executor import Task
+from shotseek.machine import cores
 from shotseek.pulse import Pulse
 
 STALL_SECONDS = 30
@@ -24,7 +25,7 @@ _WINDOWS_CRASHES = 0xC0000000
 
 def default_workers() -> int:
     """One a core. Past 16, a disk is the limit, and each worker holds its own copy of the model."""
-    return min(16, len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1)
+    return min(16, cores())
 
 
 class _Worker:
@@ -37,7 +38,7 @@ class _Worker:
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             env=os.environ | single | {"PYTHONPATH": os.pathsep.join(filter(None, sys.path))},
-            start_new_session=True,
+            process_group=0,
         )
         self._replies: SimpleQueue[Any] = SimpleQueue()
         threading.Thread(target=self._listen, daemon=True).start()

@@ -7,7 +7,7 @@ from shotseek.channels import registry
 from shotseek.channels.pipeline import THUMBNAILS
 from shotseek.indexing.executor import Executor, spread
 from shotseek.store.records import FILES, VIDEOS
-from shotseek.store.snapshot import StoredRows
+from shotseek.store.rows import StoredRows
 from shotseek.store.writer import Writer
 
 

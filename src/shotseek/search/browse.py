@@ -42,4 +42,4 @@ def thumbnails(snapshot: Snapshot, moments: Sequence[Hit | Moment]) -> list[byte
         time = (moment.start + moment.end) / 2 if moment.time is None else moment.time
         near = keys[max(0, (place := bisect_left(keys, time)) - 1) : place + 1]
         wanted.append((moment.video, min((not moment.start <= k < moment.end, abs(k - time), k) for k in near)[2]))
-    return [row["jpeg"] for row in snapshot.rows_at(THUMBNAILS, wanted)]
+    return snapshot.values_at(THUMBNAILS, "jpeg", wanted)

@@ -65,8 +65,9 @@ class Search:
         located: dict[Span, list[Span]] = {}
         spans: dict[Span, None] = {}
         shots_left = _LOCATED_SHOTS if per == "shot" and self._ranker.locates else 0
+        records = self._snapshot.records_of(video for _, video, _ in by_rank)
         for _, video, time in by_rank:
-            layout = self._snapshot.video(video).layout
+            layout = records[video].layout
             shot = Span(video, *layout.shot(time))
             if shots_left and shot not in located:
                 located[shot] = self._ranker.locate(shot, max(top, 20))

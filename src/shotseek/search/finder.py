@@ -12,6 +12,7 @@ import pyarrow as pa
 from shotseek.arrays import Array
 from shotseek.channels.columns import array_of
 from shotseek.channels.fingerprint.signature import turned
+from shotseek.channels.semantic.channel import WIDTH
 from shotseek.search.matching import Footage, Match, match
 
 _NEIGHBOURS = 10
@@ -62,7 +63,7 @@ class _Index:
 
 def _distinct(table: pa.Table) -> tuple[Array, Array]:
     """The times and vectors of the rows that are neither blank nor just like the one kept before."""
-    times, vectors = array_of(table, "time"), array_of(table, "vector")
+    times, vectors = array_of(table, "time"), array_of(table, "vector")[:, :WIDTH]
     kept: list[int] = []
     for row in np.flatnonzero(np.linalg.norm(vectors, axis=1) > 0.5).tolist():
         if not kept or vectors[row] @ vectors[kept[-1]] < 0.98 or times[row] - times[kept[-1]] > 10:

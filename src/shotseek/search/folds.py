@@ -7,7 +7,8 @@ from shotseek.arrays import Array
 from shotseek.channels.fingerprint.channel import Fingerprint, stored_trace
 from shotseek.media.reading import Source
 from shotseek.search.matching import Footage, are_duplicates
-from shotseek.store.snapshot import Snapshot, StoredRows
+from shotseek.store.rows import StoredRows
+from shotseek.store.snapshot import Snapshot
 
 _SAME_LOOK, _VERY_SAME_LOOK, _SAME_SECONDS = 0.9, 0.975, 0.5
 _MISTAKES = 4

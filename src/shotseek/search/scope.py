@@ -1,18 +1,22 @@
 """Which files a search may return."""
 
-from collections.abc import Collection, Mapping
+import os
+from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import datetime
 
-from shotseek.paths import Patterns, is_under
-from shotseek.store.records import FileRecord
+import numpy as np
+import pyarrow as pa
+
+from shotseek.paths import Patterns, as_folder
+from shotseek.store.records import FileRecord, FilesByVideo
 from shotseek.store.snapshot import Snapshot
 
 
 @dataclass(frozen=True)
 class Filters:
     folder: str | None = None
-    among: Collection[str] | None = None
+    among: frozenset[str] | None = None
     pattern: str | None = None
     after: datetime | None = None
     before: datetime | None = None
@@ -22,25 +26,27 @@ def files_in_scope(snapshot: Snapshot, filters: Filters) -> Mapping[str, list[Fi
     """The files that pass, by video. A file with no recording date is judged by its modification time."""
     if filters == Filters():
         return snapshot.files_of
-    pattern = Patterns([filters.pattern]) if filters.pattern else None
-    dated = filters.after or filters.before
-    dates = snapshot.videos["recorded"].to_pylist() if dated else []
+    return snapshot.recent(filters, lambda: FilesByVideo(_passing(snapshot, filters)))
 
-    def in_time(file: FileRecord, video: str) -> bool:
-        recorded = dates[snapshot.video_rows[video]]
-        moment = datetime.fromisoformat(recorded).timestamp() if recorded else file.mtime_ns / 1e9
-        return not (filters.after and moment < filters.after.timestamp()) and not (
-            filters.before and moment >= filters.before.timestamp()
+
+def _passing(snapshot: Snapshot, filters: Filters) -> pa.Table:
+    import pyarrow.compute as pc
+
+    files = snapshot.file_table.filter(snapshot.file_table["video"].is_valid())
+    if filters.folder is not None:
+        itself, inside = os.fsencode(filters.folder), os.fsencode(as_folder(filters.folder))
+        files = files.filter(pc.or_(pc.equal(files["path"], itself), pc.starts_with(files["path"], inside)))
+    if filters.among is not None:
+        files = files.filter(pc.is_in(files["path"], pa.array(map(os.fsencode, filters.among), pa.binary())))
+    if filters.pattern:
+        pattern = Patterns([filters.pattern])
+        files = files.filter(np.array([pattern.match(os.fsdecode(path)) for path in files["path"].to_pylist()], bool))
+    if filters.after or filters.before:
+        recorded = snapshot.videos["recorded"].take(pc.index_in(files["video"], snapshot.videos["video"]))
+        dates = zip(recorded.to_pylist(), files["mtime_ns"].to_pylist(), strict=True)
+        moments = np.array([datetime.fromisoformat(text).timestamp() if text else ns / 1e9 for text, ns in dates])
+        after = filters.after.timestamp() if filters.after else -np.inf
+        files = files.filter(
+            (moments >= after) & (moments < (filters.before.timestamp() if filters.before else np.inf))
         )
-
-    passed: dict[str, list[FileRecord]] = {}
-    for file in snapshot.files:
-        if (
-            file.video
-            and (filters.folder is None or is_under(file.path, filters.folder))
-            and (filters.among is None or file.path in filters.among)
-            and (pattern is None or pattern.match(file.path))
-            and (not dated or in_time(file, file.video))
-        ):
-            passed.setdefault(file.video, []).append(file)
-    return passed
+    return files

@@ -3,7 +3,6 @@
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from itertools import pairwise
 
 from shotseek.media.frame import Frame
@@ -27,27 +26,20 @@ class Layout:
     def _keys(self, start: float, end: float) -> list[float]:
         return self.key_frames[bisect_left(self.key_frames, start) : bisect_left(self.key_frames, end)]
 
-    @cached_property
-    def _passage_bounds(self) -> list[float]:
-        bounds = [self.start]
-        for shot in self.shots():
-            if shot.end - shot.start > LONGEST_HIT_SECONDS:
-                for before, after in pairwise(shot.key_frames):
-                    split = max((before + after) / 2, after - _PASSAGE_MARGIN)
-                    if min(split - bounds[-1], shot.end - split) >= _PASSAGE_MARGIN:
-                        bounds.append(round(split, 3))
-            bounds.append(shot.end)
-        return bounds
-
     def shot(self, time: float) -> tuple[float, float]:
         index = bisect_right(self.cuts, time)
         return self.cuts[index - 1] if index else self.start, self.cuts[index] if index < len(self.cuts) else self.end
 
     def passage(self, time: float) -> tuple[float, float]:
         """The range of a hit at this time: its shot, or in a long shot the part that its key frames stand for."""
-        bounds = self._passage_bounds
-        index = min(max(bisect_right(bounds, time), 1), len(bounds) - 1)
-        return bounds[index - 1], bounds[index]
+        start, end = self.shot(time)
+        for before, after in pairwise(self._keys(start, end)) if end - start > LONGEST_HIT_SECONDS else ():
+            split = max((before + after) / 2, after - _PASSAGE_MARGIN)
+            if min(split - start, end - split) >= _PASSAGE_MARGIN:
+                if time < round(split, 3):
+                    return start, round(split, 3)
+                start = round(split, 3)
+        return start, end
 
     def replay(self, frames: Iterable[Frame]) -> Iterator[Frame]:
         """Mark frames with these shots and key frames, in place of finding them again."""

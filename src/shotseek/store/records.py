@@ -8,7 +8,6 @@ from datetime import datetime
 from fractions import Fraction
 from typing import Any, NamedTuple
 
-import numpy as np
 import pyarrow as pa
 import xxhash
 
@@ -106,11 +105,13 @@ class FilesByVideo(Mapping[str, list[FileRecord]]):
     """The files that hold each video. Records are made when asked for, as a search needs few of them."""
 
     def __init__(self, table: pa.Table) -> None:
-        self._table = table.filter(table["video"].is_valid()).combine_chunks()
+        self._table = table.filter(table["video"].is_valid()) if table["video"].null_count else table
         videos = self._table["video"].to_pylist()
         self._last = dict(zip(videos, range(len(videos)), strict=True))
         self._earlier: dict[str, list[int]] = defaultdict(list)
-        for row in np.setdiff1d(np.arange(len(videos)), list(self._last.values())).tolist():
+        for row in (
+            sorted(set(range(len(videos))).difference(self._last.values())) if len(self._last) < len(videos) else ()
+        ):
             self._earlier[videos[row]].append(row)
 
     def __getitem__(self, video: str) -> list[FileRecord]:

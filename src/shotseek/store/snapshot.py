@@ -2,9 +2,8 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from functools import cached_property
-from itertools import starmap
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
@@ -13,15 +12,16 @@ import pyarrow as pa
 
 from shotseek.arrays import Array
 from shotseek.store import records
+from shotseek.store.addresses import Addresses
 from shotseek.store.head import Head
 from shotseek.store.records import FileRecord, VideoRecord
-from shotseek.store.tables import Dataset, new_session, one_of, open_table
+from shotseek.store.tables import Dataset, new_session, one_of, open_table, take
 
 T = TypeVar("T")
 
 _KEPT_BYTES = 200_000_000
 _PERIOD_SECONDS = 120
-_PROBES, _REFINE = 64, 10
+_KEPT_RECORDS, _KEPT_RECENT = 5_000, 16
 
 
 class Snapshot:
@@ -39,12 +39,20 @@ class Snapshot:
         self._rows: dict[tuple[str, str, int | None], pa.Table | None] = {}
         self._kept_bytes = 0
         self._derived: dict[Hashable, object] = {}
+        self._recent: dict[Hashable, object] = {}
 
     def derived(self, key: Hashable, make: Callable[[], T]) -> T:
         """Whatever `make` works out from this commit, kept with it."""
         if key not in self._derived:
             self._derived[key] = make()
         return cast(T, self._derived[key])
+
+    def recent(self, key: Hashable, make: Callable[[], T]) -> T:
+        """The same for keys that depend on the query, of which only a few are kept."""
+        recent = self._recent = self._recent if len(self._recent) < _KEPT_RECENT else {}
+        if key not in recent:
+            recent[key] = make()
+        return cast(T, recent[key])
 
     def dataset(self, table: str) -> Dataset:
         if table not in self._datasets and table in self.head.tables:
@@ -53,7 +61,7 @@ class Snapshot:
 
     def _whole(self, table: str, schema: pa.Schema) -> pa.Table:
         dataset = self.dataset(table)
-        return schema.empty_table() if dataset is None else dataset.to_table()
+        return schema.empty_table() if dataset is None else dataset.to_table().combine_chunks()
 
     @cached_property
     def file_table(self) -> pa.Table:
@@ -87,9 +95,22 @@ class Snapshot:
         return dict(zip(self.video_rows, self.videos["builds"].to_pylist(), strict=True))
 
     def video(self, video: str) -> VideoRecord:
-        if video not in self._records:
-            self._records[video] = records.video_record(self.videos.slice(self.video_rows[video], 1).to_pylist()[0])
-        return self._records[video]
+        return self._records.get(video) or self.records_of([video])[video]
+
+    def records_of(self, videos: Iterable[str]) -> dict[str, VideoRecord]:
+        if len(self._records) > _KEPT_RECORDS:
+            self._records = {}
+        kept, wanted = self._records, set(videos)
+        rows = self.videos.take(np.array([self.video_rows[video] for video in wanted if video not in kept], int))
+        kept |= {row["video"]: records.video_record(row) for row in rows.to_pylist()}
+        return {video: kept[video] for video in wanted}
+
+    def addresses(self, table: str) -> Addresses:
+        return self.derived((table, "addresses"), lambda: Addresses(self.dataset(table)))
+
+    def take(self, table: str, ids: Sequence[Array], columns: Sequence[str]) -> pa.Table:
+        """These columns of the rows with some addresses."""
+        return take(self.dataset(table), np.concatenate([np.zeros(0, np.uint64), *ids]), columns)
 
     def fit(self, build: str) -> dict[str, Array]:
         if build not in self._fits and build in self.head.fits:
@@ -116,15 +137,12 @@ class Snapshot:
             kept |= {(table, video, period): found.get(video) for video in wanted}
         return {video: rows for video in videos if (rows := kept.get((table, video, period))) is not None}
 
-    def rows_at(self, table: str, moments: Sequence[tuple[str, float]]) -> list[dict[str, Any]]:
-        """The row of each video at each time, all read at once."""
+    def values_at(self, table: str, column: str, moments: Sequence[tuple[str, float]]) -> list[Any]:
+        """From the row of each video at each time."""
         if not moments:
             return []
-        times = ",".join({repr(float(time)) for _, time in moments})
-        where = f"{one_of('video', {video for video, _ in moments})} AND time IN ({times})"
-        rows = self.dataset(table).to_table(filter=where, late_materialization=True).to_pylist()
-        found = {(row["video"], row["time"]): row for row in rows}
-        return [found[moment] for moment in moments]
+        ids = [self.addresses(table).between(video, time, math.inf)[:1] for video, time in moments]
+        return list(self.take(table, ids, [column])[column].to_pylist())
 
     def rows_between(self, table: str, video: str, start: float, end: float) -> pa.Table | None:
         whole = self._rows.get((table, video, None))
@@ -137,68 +155,3 @@ class Snapshot:
         rows = pa.concat_tables(parts)
         first, last = rows["time"].to_numpy().searchsorted([start, end])
         return rows.slice(first, last - first)
-
-
-class StoredRows:
-    """One table as a channel sees it, perhaps narrowed to some videos."""
-
-    def __init__(
-        self,
-        snapshot: Snapshot,
-        table: str,
-        scope: Collection[str] | None = None,
-        spread: Callable[..., Iterator[Any]] = starmap,
-    ) -> None:
-        self._spread = spread
-        self._snapshot, self._table, self._scope = snapshot, table, scope
-
-    @property
-    def fit(self) -> Mapping[str, Array]:
-        return self._snapshot.fit(self._table)
-
-    @property
-    def is_whole(self) -> bool:
-        return self._scope is None
-
-    def everything(self, columns: Sequence[str]) -> pa.Table:
-        rows = self._snapshot.dataset(self._table).to_table(["video", "time", *columns])
-        return rows.sort_by([("video", "ascending"), ("time", "ascending")])
-
-    def derived(self, key: str, make: Callable[[], T]) -> T:
-        return self._snapshot.derived((self._table, key), make)
-
-    def spread(self, function: Callable[..., T], calls: Iterable[tuple[object, ...]]) -> Iterator[T]:
-        return self._spread(function, calls)
-
-    def videos(self) -> list[str]:
-        return sorted(self._snapshot.video_rows if self._scope is None else self._scope)
-
-    def of(self, videos: Sequence[str]) -> Mapping[str, pa.Table]:
-        return self._snapshot.rows_of(self._table, videos)
-
-    def between(self, video: str, start: float, end: float) -> pa.Table | None:
-        return self._snapshot.rows_between(self._table, video, start, end)
-
-    def seconds(self, video: str) -> float:
-        return self._snapshot.video(video).info.seconds
-
-    def nearest(self, vector: Array, count: int, least: float = -1e9) -> list[tuple[str, float]]:
-        dataset = self._snapshot.dataset(self._table)
-        if dataset is None:
-            return []
-        nearest = {"column": "vector", "q": vector, "k": count, "metric": "dot"}
-        if self._table in self._snapshot.head.trained:
-            nearest |= {"minimum_nprobes": _PROBES, "refine_factor": max(2, min(_REFINE, 1000 // count))}
-        found = dataset.to_table(["video", "time", "_distance"], nearest=nearest, filter=self._filter, prefilter=True)
-        found = found.filter(1 - found["_distance"].to_numpy() >= least)
-        found = found.sort_by([("_distance", "ascending"), ("video", "ascending"), ("time", "ascending")])
-        return list(zip(found["video"].to_pylist(), found["time"].to_pylist(), strict=True))
-
-    @cached_property
-    def _filter(self) -> str | None:
-        if self._scope is None:
-            return None
-        others = self._snapshot.video_rows.keys() - self._scope
-        if len(others) < len(self._scope):
-            return f"NOT ({one_of('video', others)})" if others else None
-        return one_of("video", self._scope)

@@ -1,11 +1,14 @@
 """Open Lance tables and say which rows are meant."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+import pyarrow as pa
+
+from shotseek.arrays import Array
 from shotseek.errors import LibraryError, ShotseekError
 
 Dataset = Any
@@ -27,6 +30,19 @@ def new_session() -> object:
     import lance
 
     return lance.Session(index_cache_size_bytes=400_000_000, metadata_cache_size_bytes=50_000_000)
+
+
+def take(dataset: Dataset, ids: Array, columns: Sequence[str]) -> pa.Table:
+    """By row id, in the order given. Lance has no public call for that, and its release is bounded."""
+    if not len(ids):
+        return dataset.schema.empty_table().select(columns)
+    return dataset._take_rows(ids.tolist(), list(columns))
+
+
+def allowing(ids: Array) -> bytes:
+    from lance._dataset.scanner import serialize_row_addrs
+
+    return bytes(serialize_row_addrs(ids.tolist()))
 
 
 def one_of(column: str, ids: Iterable[str]) -> str:

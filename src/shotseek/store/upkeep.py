@@ -15,6 +15,8 @@ _FRAGMENT_ROWS = 20_000
 _SMALL_FRAGMENTS = 8
 _UNINDEXED_ROWS = 5_000
 _RETRAIN_GROWTH = 4
+_BITS = 3
+"""For each value of a vector. A search rescores its candidates exactly, and the index is held in memory."""
 
 log = logging.getLogger(__name__)
 
@@ -37,7 +39,9 @@ def keep_index(dataset: Dataset, table: str, head: Head) -> None:
         dataset.create_scalar_index("video", "BTREE")
     if "vector" in dataset.schema.names and rows > _RETRAIN_GROWTH * head.trained.get(table, 0):
         log.info("Building the vector index over %d rows", rows)
-        dataset.create_index("vector", "IVF_RQ", metric="dot", num_partitions=int(rows**0.5 / 2), replace=True)
+        dataset.create_index(
+            "vector", "IVF_RQ", metric="dot", num_partitions=int(2 * rows**0.5), num_bits=_BITS, replace=True
+        )
         head.trained[table] = rows
     elif dataset.stats.index_stats("video_idx")["num_unindexed_rows"] > _UNINDEXED_ROWS:
         dataset.optimize.optimize_indices()

@@ -42,7 +42,7 @@ class Indexer:
                 stdout=subprocess.PIPE,
                 text=True,
                 env=os.environ | {"PYTHONPATH": os.pathsep.join(filter(None, sys.path))},
-                start_new_session=True,
+                process_group=0,
                 creationflags=getattr(subprocess, "BELOW_NORMAL_PRIORITY_CLASS", 0),
             )
             order = self._order | {"channels": self._channels, "retry": retry}
@@ -124,7 +124,7 @@ def _work(library: str, folders: list[str], workers: int | None, channels: list[
 def main() -> None:
     order = json.loads(sys.stdin.readline())
     if hasattr(os, "nice"):
-        os.nice(15)
+        os.nice(10)
 
     def leave_with_the_server() -> None:
         os.read(0, 1)

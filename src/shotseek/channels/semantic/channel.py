@@ -1,6 +1,7 @@
 """Wire the model to frames, rows and queries."""
 
 from collections.abc import Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from functools import lru_cache
 from itertools import chain, zip_longest
 
@@ -17,7 +18,9 @@ from shotseek.media.frame import Frame
 from shotseek.media.pictures import inside_bars
 from shotseek.media.reading import SIDE
 
-_VECTOR = pa.list_(pa.float16(), 768)
+WIDTH = 768
+_VECTOR = pa.list_(pa.float16(), WIDTH + 8)
+"""The model's vector, then its rivalry, so that the index ranks as `scoring.by_text` does. Zeros fill the last byte."""
 _WIDE, _WIDE_ROWS = 1.15, 10
 """A picture this wide needs only this many rows of patches, in place of 14."""
 _FIT_VIDEOS = 500
@@ -30,11 +33,26 @@ def embed(picture: Picture) -> Array:
     return model.vision_tower().embed(picture, _WIDE_ROWS if picture.shape[1] >= _WIDE * picture.shape[0] else GRID)
 
 
+def stored(vectors: Array) -> pa.Array:
+    rivalry = scoring.rivalry(vectors, model.phrase_vectors())
+    return vector_column(np.column_stack([vectors, rivalry, np.zeros((len(vectors), 7))]), _VECTOR)
+
+
+def vectors_of(table: pa.Table) -> Array:
+    return array_of(table, "vector")[:, :WIDTH]
+
+
+def _probe(vector: Array, rival_share: float = 0) -> Array:
+    return np.concatenate([vector, [-rival_share], np.zeros(7)], dtype=np.float32)
+
+
 @lru_cache(maxsize=256)
 def embed_text(text: str) -> Array:
     """The words alone, and less strongly as the model's training captions would put them."""
-    tower = model.text_tower()
-    return unit(2 * tower.embed(text) + tower.embed(f"this is a video of {text}."))
+    # So few tokens gain little from more threads, so the two run side by side.
+    with ThreadPoolExecutor(2) as threads:
+        alone, captioned = threads.map(model.text_tower().embed, [text, f"this is a video of {text}."])
+    return unit(2 * alone + captioned)
 
 
 @lru_cache(maxsize=1)
@@ -68,7 +86,7 @@ class Semantic(Channel):
 
     def fit(self, rows: Rows) -> Mapping[str, Array]:
         tables = rows.of(rows.videos()[:_FIT_VIDEOS]).values()
-        return {"centre": scoring.centre([array_of(table, "vector") for table in tables])} if tables else {}
+        return {"centre": scoring.centre(list(map(vectors_of, tables)))} if tables else {}
 
     def matcher(self, query: Query, rows: Rows) -> "_Matcher | None":
         # A figure that is drawn to show a movement is seldom a likeness of anything.
@@ -89,16 +107,16 @@ class _Describer:
             self._vectors.append(embed(frame.picture(SIDE)))
 
     def finish(self, end: float) -> pa.Table:
-        return pa.table([self._times, vector_column(self._vectors, _VECTOR)], schema=Semantic.schema)
+        return pa.table([self._times, stored(np.reshape(self._vectors, (-1, WIDTH)))], schema=Semantic.schema)
 
 
 class _Matcher:
     def __init__(self, query: Query, rows: Rows, drawing: Array | None = None) -> None:
         self._rows, self._drawing = rows, drawing
-        self._centre = rows.fit.get("centre", np.zeros(768, np.float32))
+        self._centre = rows.fit.get("centre", np.zeros(WIDTH, np.float32))
         self._text = embed_text(query.text) if query.text else None
         self._image = None if query.image is None else embed(query.image)
-        self._clip = array_of(query.clip.rows[Semantic.name], "vector") if query.clip else None
+        self._clip = vectors_of(query.clip.rows[Semantic.name]) if query.clip else None
 
     def candidates(self, count: int) -> list[tuple[str, float]]:
         probes = [] if self._image is None else [self._image]
@@ -106,25 +124,30 @@ class _Matcher:
             probes += [part.mean(axis=0) for part in np.array_split(self._clip, min(_PROBES, 1 + len(self._clip) // 4))]
         probes = [unit(probe - self._centre) for probe in probes]
         probes += [] if self._drawing is None else [self._drawing]
+        probes = list(map(_probe, probes))
         if self._text is not None:
-            probes = [self._text, *(unit(scoring.TEXT_SCALE * self._text + probe) for probe in probes)]
+            text = _probe(self._text, scoring.RIVAL_SHARE)
+            probes = [text, *(unit(scoring.TEXT_SCALE * text + probe) for probe in probes)]
         found = zip_longest(*(self._rows.nearest(probe, count) for probe in probes))
         return [moment for moment in chain.from_iterable(found) if moment]
 
+    def _pooled(self, spans: Sequence[Span]) -> Array:
+        return unit(mean_vectors(self._rows, spans, _VECTOR.list_size)[:, :WIDTH])
+
     def trust(self, spans: Sequence[Span]) -> float:
         """Among spans that all look much the same, such as one camera's, looks tell only who and where, not what."""
-        pooled = unit(mean_vectors(self._rows, spans, len(self._centre)))
+        pooled = self._pooled(spans)
         variety = pooled[pooled.any(axis=1)].var(axis=0, ddof=1).sum() if pooled.any(axis=1).sum() > 1 else 0
         return float(2.7 * np.clip(variety / 0.28, 0.1, 1) ** 5)
 
     def likeness(self, spans: Sequence[Span]) -> Array:
-        pooled = unit(mean_vectors(self._rows, spans, len(self._centre)))
+        pooled = self._pooled(spans)
         centred = unit(pooled - self._centre)
         return np.asarray(centred @ centred.T)
 
     def score(self, spans: Sequence[Span]) -> list[Evidence | None]:
         found = rows_in(self._rows, spans, ["vector"])
-        held = {number: (rows["time"], rows["vector"]) for number, rows in enumerate(found) if rows}
+        held = {number: (rows["time"], rows["vector"][:, :WIDTH]) for number, rows in enumerate(found) if rows}
         if not held:
             return [None] * len(spans)
 

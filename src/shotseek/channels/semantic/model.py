@@ -12,6 +12,7 @@ import xxhash
 from shotseek.arrays import Array
 from shotseek.channels.semantic.towers import TextTower, VisionTower
 from shotseek.errors import ModelError
+from shotseek.machine import cores
 from shotseek.paths import cache_folder
 
 REPOSITORY = "google/siglip2-base-patch16-224"
@@ -116,7 +117,7 @@ def vision_tower() -> VisionTower:
 
 @cache
 def text_tower() -> TextTower:
-    return TextTower(converted_folder(), _threads())
+    return TextTower(converted_folder(), _threads() or max(1, min(4, cores() // 2)))
 
 
 @cache

@@ -10,7 +10,7 @@ TEXT_SCALE = 6.0
 """Text and pictures never come closer than a cosine of about 0.2. This puts their scores on the scale of the others."""
 _POOLED_FRAMES = 8
 _POOLING_TEMPERATURE = 0.05
-_RIVALS, _RIVAL_SHARE = 16, 0.8
+_RIVALS, RIVAL_SHARE = 16, 0.8
 _NEIGHBOURS, _GRAPH_SPANS = 3, 500
 
 
@@ -34,13 +34,18 @@ def _pool(vectors: Array, scores: Array, temperature: float) -> Array:
     return unit(np.exp((scores[best] - scores[best[0]]) / temperature) @ vectors[best])
 
 
+def rivalry(vectors: Array, phrases: Array) -> Array:
+    """How well each picture matches the stock phrases that suit it best."""
+    return np.asarray(np.partition(vectors @ phrases.T, -_RIVALS, axis=1)[:, -_RIVALS:].mean(axis=1))
+
+
 def by_text(text: Array, groups: list[Array], phrases: Array, blanks: Array) -> Verdict:
     """Some pictures lie near every text, so each is judged against the stock phrases that suit it best."""
     frames = [vectors @ text for vectors in groups]
     pooled = np.array([_pool(v, s, _POOLING_TEMPERATURE) for v, s in zip(groups, frames, strict=True)])
     match = pooled @ text
-    rivals = np.sort(pooled @ phrases.T, axis=1)[:, -_RIVALS:].mean(axis=1)
-    scores = 0.25 + TEXT_SCALE * (match - _RIVAL_SHARE * rivals)
+    rivals = rivalry(pooled, phrases)
+    scores = 0.25 + TEXT_SCALE * (match - RIVAL_SHARE * rivals)
     # A true match beats the picture's stock phrases by more the more specific the text is. These three constants are
     # a logistic fit to present and absent subjects, in libraries of 7 to 250 videos.
     weak = match - 0.63 * rivals + 0.136 * (phrases @ text).max() < 0.176
