@@ -1,6 +1,7 @@
 """Real pictures and clips from installed packages, and a writer that makes test videos of them."""
 
 import os
+import shutil
 import subprocess
 import sys
 import time
@@ -158,3 +159,8 @@ def serving(*words, **options):
         with suppress(psutil.NoSuchProcess):
             process.terminate()
         process.communicate()
+
+
+def need_namespaces():
+    able = shutil.which("ip") and shutil.which("unshare") and not subprocess.run(["unshare", "-nm", "true"]).returncode
+    need(able, "no network namespaces: they need Linux, iproute2 and root")

@@ -45,7 +45,8 @@ __all__ = [
 # These libraries report usage unless told otherwise before they are imported.
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
-os.environ.setdefault("LANCE_LOG", "error")
+# Lance would log a server's answers, which may name credentials. Its Python half reads only the first level.
+os.environ.setdefault("LANCE_LOG", "error,off")
 
 
 def __getattr__(name: str) -> Any:

@@ -20,11 +20,12 @@ from shotseek.media.probe import checked_range, probe
 from shotseek.media.sketches import parse_sketch, read_sketch
 from shotseek.media.views import View
 from shotseek.notation import has_stray_bytes, parse_time
-from shotseek.paths import resolve
+from shotseek.paths import Place, local, resolve
 from shotseek.results import Hit, Moment
 from shotseek.search.request import Example
+from shotseek.urls import Url
 
-File = str | os.PathLike[str]
+File = str | os.PathLike[str] | Url
 Feedback = File | Moment | Hit | tuple[File, str | float]
 
 _MOMENT_SECONDS = 1.0
@@ -35,8 +36,8 @@ def many(items: str | Sequence[str]) -> list[str]:
     return [items] if isinstance(items, str) else list(items)
 
 
-def paths(given: File | Iterable[File]) -> list[Path]:
-    listed = [given] if isinstance(given, str | os.PathLike) else list(given)
+def paths(given: File | Iterable[File]) -> list[Place]:
+    listed = [given] if isinstance(given, str | os.PathLike | Url) else list(given)
     if "" in listed:
         raise UsageError("a path is empty")
     return [resolve(path) for path in listed]
@@ -64,8 +65,8 @@ def _checked_text(text: str | None) -> str | None:
 def _picture(image: File | Array, claim: str = "", depth: Path | None = None) -> View:
     from shotseek.media import stills
 
-    if isinstance(image, str | os.PathLike):
-        return stills.read_view(resolve(image), claim, depth)
+    if isinstance(image, str | os.PathLike | Url):
+        return stills.read_view(local(image), claim, depth)
     return stills.with_depth(stills.split_view(stills.from_array(np.asarray(image)), claim), depth)
 
 
@@ -103,11 +104,11 @@ def example(
         choice("camera", camera, get_args(Camera))
     drawn = None
     if sketch is not None:
-        drawn = read_sketch(resolve(sketch)) if isinstance(sketch, str | os.PathLike) else parse_sketch(sketch)
+        drawn = read_sketch(local(sketch)) if isinstance(sketch, str | os.PathLike | Url) else parse_sketch(sketch)
     depth_path = None if depth is None else paths(depth)[0]
     return Example(
         _checked_text(text),
-        None if image is None else _picture(image, stereo or "", None if clip else depth_path),
+        None if image is None else _picture(image, stereo or "", None if clip or not depth else local(depth)),
         _moment(clip) if isinstance(clip, Moment | Hit) else None if clip is None else paths(clip)[0],
         start,
         end,
@@ -123,7 +124,7 @@ def is_3d(image: File | None, clip: File | None, depth: File | None, claim: str)
         return probe(resolve(clip), claim).info.stereo is not None
     from shotseek.media import stills
 
-    return image is not None and (depth is not None or stills.seems_3d(resolve(image), claim))
+    return image is not None and (depth is not None or stills.seems_3d(local(image), claim))
 
 
 def feedback(given: Feedback | list[Feedback] | None) -> list[Example]:
@@ -141,7 +142,7 @@ def feedback(given: Feedback | list[Feedback] | None) -> list[Example]:
             )
         else:
             examples.append(Example(clip=resolve(entry)))
-            with suppress(BadFileError):
+            with suppress(BadFileError, UsageError):
                 examples[-1] = Example(image=_picture(entry))
     return examples
 

@@ -1,7 +1,6 @@
 """Every error that shotseek raises on purpose. Each message is one line that a user can act on."""
 
 from importlib import import_module
-from os import PathLike
 from types import ModuleType
 
 
@@ -50,6 +49,10 @@ class ModelError(ShotseekError, OSError):
     """The model cannot be fetched or converted."""
 
 
+class ClusterError(ShotseekError):
+    """The Ray cluster cannot be reached, or cannot do the work."""
+
+
 class MissingExtraError(ShotseekError, ImportError):
     """An optional dependency is not installed."""
 
@@ -57,9 +60,9 @@ class MissingExtraError(ShotseekError, ImportError):
 class FileError(ShotseekError):
     """Something is the matter with one file."""
 
-    def __init__(self, path: str | PathLike[str], reason: str) -> None:
+    def __init__(self, path: object, reason: str) -> None:
         Exception.__init__(self, path, reason)
-        self.path, self.reason = path, reason
+        self.path, self.reason = str(path), reason
 
     def __str__(self) -> str:
         return f"{self.path}: {self.reason}"
@@ -81,10 +84,11 @@ class MissingFileError(AccessError, FileNotFoundError):
     """There is no such file or folder."""
 
 
-def access_error(path: str | PathLike[str], error: OSError) -> AccessError:
+def access_error(path: object, error: OSError) -> AccessError:
     if isinstance(error, FileNotFoundError):
         return MissingFileError(path, "no such file or folder")
-    return AccessError(path, (error.strerror or str(error)).lower())
+    reason = error.strerror or str(error)
+    return AccessError(path, reason[:1].lower() + reason[1:])
 
 
 def import_extra(module: str, extra: str) -> ModuleType:

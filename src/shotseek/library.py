@@ -6,7 +6,6 @@ from contextlib import closing
 from dataclasses import replace
 from datetime import date
 from functools import cache
-from pathlib import Path
 from threading import Event
 from typing import TypeVar, get_args
 
@@ -24,13 +23,14 @@ from shotseek.errors import EmptyLibraryError, LibraryError, UsageError
 from shotseek.handoff.formats import Format, render
 from shotseek.indexing import update
 from shotseek.indexing.estimate import build_seconds
+from shotseek.indexing.executor import Executor
 from shotseek.indexing.pool import Pool, default_workers
 from shotseek.indexing.watch import watch
 from shotseek.media.export import export
 from shotseek.media.packing import parse_claim
 from shotseek.media.probe import checked_range, probe
 from shotseek.notation import parse_date
-from shotseek.paths import resolve
+from shotseek.paths import Place, local, locate, resolve
 from shotseek.results import Copy, CopyGroup, Hit, IndexReport, Moment, Progress, Shot, Status, Video, VideoInfo
 from shotseek.search import browse
 from shotseek.search.clips import Selector, find_shots
@@ -46,21 +46,22 @@ from shotseek.store.leases import leased_head
 from shotseek.store.snapshot import Snapshot
 from shotseek.store.status import status
 from shotseek.store.tables import storage_errors
+from shotseek.urls import Url
 
 T = TypeVar("T")
 
 
 class Library:
-    """One index on disk: at `path`, else where `SHOTSEEK_LIBRARY` says, else in the user's data folder.
+    """One index, in a folder or a bucket: at `path`, else at `SHOTSEEK_LIBRARY`, else in the user's data folder.
 
     Nothing is read or made until a method is called. Each call sees the library as one commit left it.
     """
 
     def __init__(self, path: File | None = None) -> None:
         named = path or os.environ.get("SHOTSEEK_LIBRARY")
-        if "://" in str(named):
-            raise UsageError(f"{named}: a library must be a folder on this machine or on a mounted share")
         self.path = resolve(named or platformdirs.user_data_path("shotseek", appauthor=False) / "library")
+        if isinstance(self.path, Url) and not self.path.root.startswith("s3://"):
+            raise UsageError(f"{self.path}: a library must be in a folder, or at s3://")
         self._snapshot: Snapshot | None = None
 
     def index(
@@ -70,6 +71,7 @@ class Library:
         channels: str | Sequence[str] = (),
         stereo: str | None = None,
         workers: int | None = None,
+        ray: str | None = None,
         exclude: str | Sequence[str] = (),
         include: str | Sequence[str] = (),
         retry: bool = False,
@@ -79,13 +81,13 @@ class Library:
         """Bring the library up to date with these folders and files.
 
         `channels`, `stereo`, `exclude` and `settings` add to what the library remembers. `include` undoes an exclusion.
-        A file that cannot be read is in the report's `failed`, and stops nothing.
+        `ray` is a cluster's address, or `local`. A file that cannot be read is in the report's `failed`.
         """
         options = replace(
             _options(channels, settings, exclude, stereo, progress), include=checks.many(include), retry=retry
         )
-        with closing(_pool(workers)) as pool:
-            return update.index(self.path, checks.paths(paths), options, pool)
+        with closing(_executor(workers, ray)) as executor:
+            return update.index(self.path, checks.paths(paths), options, executor)
 
     def watch(
         self,
@@ -94,6 +96,7 @@ class Library:
         channels: str | Sequence[str] = (),
         stereo: str | None = None,
         workers: int | None = None,
+        ray: str | None = None,
         exclude: str | Sequence[str] = (),
         poll: bool = False,
         settings: Mapping[str, Setting] | None = None,
@@ -102,8 +105,8 @@ class Library:
     ) -> Iterator[IndexReport]:
         """Catch up with these folders, then follow them until `stop` is set. Yields a report whenever they change."""
         options = _options(channels, settings, exclude, stereo, progress)
-        with closing(_pool(workers)) as pool:
-            yield from watch(self.path, checks.paths(folders), options, pool, poll=poll, stop=stop or Event())
+        with closing(_executor(workers, ray)) as executor:
+            yield from watch(self.path, checks.paths(folders), options, executor, poll=poll, stop=stop or Event())
 
     def search(
         self,
@@ -192,9 +195,9 @@ class Library:
     def status(self) -> Status:
         return self._read(lambda snapshot: snapshot.derived("status", lambda: status(snapshot)))
 
-    def videos(self) -> dict[Path, str]:
+    def videos(self) -> dict[Place, str]:
         """Every indexed file, with its content id."""
-        return self._read(lambda snapshot: {Path(file.path): file.video for file in snapshot.files if file.video})
+        return self._read(lambda snapshot: {locate(file.path): file.video for file in snapshot.files if file.video})
 
     def info(self, file: File | Hit) -> VideoInfo:
         """What the library knows of an indexed file."""
@@ -248,14 +251,14 @@ class Library:
         """Write a contact sheet of the hits, as PNG, JPEG or PDF."""
         from shotseek.handoff.sheet import write_sheet
 
-        write_sheet(resolve(file), hits, self.thumbnails(hits))
+        write_sheet(local(file), hits, self.thumbnails(hits))
 
     def export(
         self, video: File, start: str | float | None, end: str | float | None, output: File, *, force: bool = False
     ) -> None:
         """Cut a range out of any video into a new MP4, MOV, MKV or WebM file."""
         source = resolve(video)
-        export(source, checked_range(source, probe(source).info, start, end), resolve(output), force=force)
+        export(source, checked_range(source, probe(source).info, start, end), local(output), force=force)
 
     def remove(self, paths: File | Iterable[File], *, only_offline: bool = False) -> int:
         """Forget the files at or under these paths, and say how many. No video is touched."""
@@ -306,8 +309,13 @@ def _options(
     )
 
 
-def _pool(workers: int | None) -> Pool:
-    return Pool(default_workers() if workers is None else checks.count("workers", workers, limits.WORKERS))
+def _executor(workers: int | None, ray: str | None) -> Executor:
+    workers = None if workers is None else checks.count("workers", workers, limits.WORKERS)
+    if ray is None:
+        return Pool(workers or default_workers())
+    from shotseek.indexing.cluster import Cluster
+
+    return Cluster(ray, workers)
 
 
 def _copies(snapshot: Snapshot, file: File | None) -> Copies:

@@ -5,7 +5,6 @@ import re
 import unicodedata
 from collections.abc import Sequence
 from datetime import date, datetime
-from os import PathLike
 
 from shotseek.errors import UsageError
 
@@ -78,7 +77,7 @@ def has_stray_bytes(text: str) -> bool:
     return any("\ud800" <= character <= "\udfff" for character in text)
 
 
-def printable(text: str | PathLike[str]) -> str:
+def printable(text: object) -> str:
     """Spell out control characters and stray bytes, so that a name cannot drive a terminal or break a line."""
 
     def spell(match: re.Match[str]) -> str:

@@ -9,12 +9,45 @@ from pathlib import Path
 
 import platformdirs
 
+from shotseek.errors import UsageError, access_error
+from shotseek.urls import Url
+
 _URL = re.compile(r"[A-Za-z][A-Za-z0-9+.-]+://")
 
 
-def resolve(path: str | os.PathLike[str]) -> Path:
+Place = Path | Url
+"""Where a video or a library is."""
+
+
+def locate(path: str) -> Place:
+    """From the catalogue's spelling."""
+    return Url(path) if is_url(path) else Path(path)
+
+
+def resolve(path: str | os.PathLike[str] | Url) -> Place:
     """The one spelling of a path that the catalogue uses."""
-    return Path(os.path.realpath(os.path.expanduser(path)))  # noqa: PTH111
+    text = str(path) if isinstance(path, Url) else os.fspath(path)
+    if text.lower().startswith("file://"):
+        from urllib.request import url2pathname
+
+        text = url2pathname(text[len("file://") :].removeprefix("localhost"))
+    if is_url(text.lstrip()):
+        return Url.parse(text)
+    return Path(os.path.realpath(os.path.expanduser(text)))  # noqa: PTH111
+
+
+def local(path: str | os.PathLike[str] | Url) -> Path:
+    """For anything but a video or a library."""
+    if isinstance(place := resolve(path), Url):
+        raise UsageError(f"{place}: only videos and libraries may be at a URL")
+    return place
+
+
+def check_exists(place: Place) -> None:
+    try:
+        place.stat()
+    except OSError as error:
+        raise access_error(place, error) from error
 
 
 def cache_folder() -> Path:
@@ -49,8 +82,9 @@ class Patterns:
         whole, partial = [], []
         for typed in patterns:
             pattern = os.path.expanduser(typed)  # noqa: PTH111
-            anchored = os.path.isabs(pattern) or re.match(r"\.\.?[/\\]", pattern)  # noqa: PTH117
-            pattern = _plain(os.path.realpath(pattern) if anchored else pattern).rstrip("/")
+            on_disk = os.path.isabs(pattern) or re.match(r"\.\.?[/\\]", pattern)  # noqa: PTH117
+            anchored = on_disk or is_url(pattern)
+            pattern = _plain(os.path.realpath(pattern) if on_disk else pattern).rstrip("/")
             for reading in {pattern, pattern.replace("[", "[[]")}:
                 if anchored:
                     whole.append(fnmatch.translate(f"{reading}/*"))

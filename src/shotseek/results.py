@@ -4,12 +4,18 @@ import json
 from dataclasses import dataclass, field, is_dataclass
 from datetime import datetime
 from fractions import Fraction
-from pathlib import Path
 from typing import Literal
+
+from shotseek.paths import Place
+from shotseek.urls import Url
 
 
 def to_json(document: object, indent: int | None = None) -> str:
-    return json.dumps(document, default=lambda value: vars(value) if is_dataclass(value) else str(value), indent=indent)
+    return json.dumps(
+        document,
+        default=lambda value: vars(value) if is_dataclass(value) and not isinstance(value, Url) else str(value),
+        indent=indent,
+    )
 
 
 @dataclass(frozen=True)
@@ -41,7 +47,7 @@ class Shot:
 class Hit:
     """A time range in a video. `time` is its best moment."""
 
-    path: Path
+    path: Place
     start: float
     end: float
     time: float
@@ -51,7 +57,7 @@ class Hit:
     """The content id: a hash of all the file's bytes."""
     weak: bool = False
     offline: bool = False
-    duplicates: list[Path] = field(default_factory=list)
+    duplicates: list[Place] = field(default_factory=list)
     weights: dict[str, float] = field(default_factory=dict)
     """Each channel's share in the fused score."""
     details: dict[str, dict[str, float | str]] = field(default_factory=dict)
@@ -71,7 +77,7 @@ class Moment:
 @dataclass(frozen=True)
 class Video:
     video: str
-    path: Path
+    path: Place
     offline: bool
     info: VideoInfo
     shots: list[Shot]
@@ -79,7 +85,7 @@ class Video:
 
 @dataclass(frozen=True)
 class Range:
-    path: Path
+    path: Place
     start: float
     end: float
 
@@ -97,12 +103,12 @@ class Copy:
 
 @dataclass(frozen=True)
 class Member:
-    path: Path
+    path: Place
     start: float
     end: float
     info: VideoInfo
     offline: bool
-    covered_by: Path | None
+    covered_by: Place | None
     """The file to keep in place of this one: it is online, holds all of it, and is at least as good."""
     frees: int
     """The bytes that deleting it would free."""
@@ -120,7 +126,7 @@ class CopyGroup:
 
 @dataclass(frozen=True)
 class Problem:
-    path: Path
+    path: Place
     reason: str
 
 
@@ -155,7 +161,7 @@ class IndexReport:
 
 @dataclass(frozen=True)
 class Status:
-    library: Path
+    library: Place
     format: int
     videos: int
     offline: int
@@ -165,7 +171,7 @@ class Status:
     bytes: int
     channels: list[str]
     excludes: list[str]
-    folders: list[tuple[Path, int]]
+    folders: list[tuple[Place, int]]
     """Where the videos are, with how many are in each."""
     failed: list[Problem]
     warnings: list[Problem]

@@ -8,11 +8,11 @@ from pathlib import Path
 
 import lance
 import pytest
-from footage import command, pan, run, write
+from footage import command, pan, run, still, write
 
 from shotseek import Library
 from shotseek.errors import LibraryError
-from shotseek.store import upkeep, writer
+from shotseek.store import locks, upkeep, writer
 from shotseek.store.leases import leased_head
 from shotseek.store.snapshot import Snapshot
 
@@ -71,7 +71,7 @@ def test_rows_of_a_commit_that_was_cut_short_are_never_seen(library, folder, mon
     library.index(folder)
     rocket = write(folder / "rocket.mp4", pan("rocket", 1))
     with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):
-        patch.setattr(writer, "write_head", lambda *_: 1 / 0)
+        patch.setattr(locks, "encode_head", lambda *_: 1 / 0)
         library.index(folder)
     assert len(library.search("a rocket")) == 1
     library.index(folder)
@@ -144,3 +144,10 @@ def test_a_library_may_have_any_name(name, tmp_path, videos):
 def test_a_library_path_that_lance_cannot_use_is_refused_at_once(tmp_path, videos):
     with pytest.raises(LibraryError, match="UTF-8"):
         Library(tmp_path / "caf\udce9").index(videos)
+
+
+def test_the_vector_index_takes_a_library_of_one_picture(library, folder, monkeypatch):
+    write(folder / "wall.mp4", still("bricks", 600, 1, (64, 48)), 1, options={"qp": "0"})
+    monkeypatch.setattr(upkeep, "INDEXED_ROWS", 100)
+    library.index(folder)
+    assert library.search(image=still("bricks", 1)[0])[0].path.name == "wall.mp4"

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from pathlib import Path
 
 import pyarrow as pa
 
@@ -14,6 +13,7 @@ from shotseek.media.packing import FLAT
 from shotseek.media.pictures import THUMBNAIL_SIDE, encode_thumbnail
 from shotseek.media.probe import probe
 from shotseek.media.reading import CONTEXT_SECONDS, Reading, Stretch
+from shotseek.paths import Place
 from shotseek.shots.boundaries import mark_boundaries
 from shotseek.shots.key_frames import mark_key_frames
 from shotseek.shots.layout import Layout, join
@@ -31,11 +31,11 @@ class Description:
 
 
 def describe(
-    path: Path,
+    path: Place,
     stretch: Stretch,
     channels: Sequence[Channel],
     known: Layout | None = None,
-    depth: Path | None = None,
+    depth: Place | None = None,
     stereo: str | None = None,
 ) -> Description:
     """With a `known` layout its shots are replayed, and no thumbnails are made."""
@@ -66,7 +66,7 @@ def describe(
     return Description(layout, rows, damaged)
 
 
-def combine(path: Path, parts: Sequence[Description], known: Layout | None = None) -> Description:
+def combine(path: Place, parts: Sequence[Description], known: Layout | None = None) -> Description:
     """One description from those of consecutive segments."""
     layout = known or join([part.layout for part in parts])
     if not layout.key_frames:

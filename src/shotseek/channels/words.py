@@ -56,18 +56,25 @@ def k_means(samples: Array, size: int) -> Array:
     return np.asarray(words, np.float32)
 
 
+def count_words(table: pa.Table, fit: Mapping[str, Array], length: int, size: int) -> Array:
+    """Each row's count of each word of its kind's dictionary."""
+    counts = np.zeros((len(table), size), int)
+    for number, row in enumerate(table.select(["kind", "descriptors"]).to_pylist()):
+        if (words := fit.get(f"words{row['kind']}")) is not None:
+            counts[number] = np.bincount(nearest_words(unpack(row["descriptors"], length), words)[0], minlength=size)
+    return counts
+
+
 class Bag:
     """The descriptors in a channel's `descriptors` column. Each `kind` of row has a dictionary of its own."""
 
     def __init__(self, rows: Rows, length: int, words: int) -> None:
         self._rows, self._length, self._words = rows, length, words
 
-    def _stored(self, videos: Sequence[str]) -> Iterator[tuple[str, int, int, Array]]:
-        """Each row's video, place in it, kind and descriptors."""
+    def _tables(self, videos: Sequence[str]) -> Iterator[pa.Table]:
         for first in range(0, len(videos), _VIDEOS_AT_ONCE):
-            for video, table in self._rows.of(videos[first : first + _VIDEOS_AT_ONCE]).items():
-                for place, row in enumerate(table.select(["kind", "descriptors"]).to_pylist()):
-                    yield video, place, row["kind"], unpack(row["descriptors"], self._length)
+            tables = self._rows.of(videos[first : first + _VIDEOS_AT_ONCE]).values()
+            yield pa.concat_tables(tables).select(["kind", "descriptors"])
 
     def fit(self) -> dict[str, Array]:
         """The dictionaries last until the rows of some kind have doubled."""
@@ -78,34 +85,32 @@ class Bag:
             return fit | {"codes": self._codes(scan, old), **scan.layout()}
         fit = {"size": np.array(self._words), "fitted": counts}
         rng, samples = np.random.default_rng(0), ([], [])  # type: ignore[var-annotated]
-        for _, _, kind, descriptors in self._stored(scan.videos.tolist()):
+        for row in (row for table in self._tables(scan.videos.tolist()) for row in table.to_pylist()):
+            kind, descriptors = row["kind"], unpack(row["descriptors"], self._length)
             samples[kind].append(descriptors[rng.random(len(descriptors)) < _SAMPLES / max(counts[kind], 1)])
-        for kind in np.flatnonzero(counts).tolist():
-            fit[f"words{kind}"] = k_means(np.concatenate(samples[kind])[:_SAMPLES], self._words)
+        kinds = np.flatnonzero(counts).tolist()
+        found = self._rows.spread(k_means, [(np.concatenate(samples[kind])[:_SAMPLES], self._words) for kind in kinds])
+        fit |= {f"words{kind}": words for kind, words in zip(kinds, found, strict=True)}
         return fit | {"codes": self._codes(scan, fit), **scan.layout()}
-
-    def _count(self, descriptors: Array, kind: int, fit: Mapping[str, Array]) -> Array:
-        words = fit.get(f"words{kind}")
-        nearest = nearest_words(descriptors, words)[0] if words is not None else np.zeros(0, int)
-        return np.bincount(nearest, minlength=self._words)
 
     def _codes(self, scan: Scan, fit: Mapping[str, Array]) -> Array:
         """Each row's count of each word."""
         codes = np.zeros((len(scan["time"]), self._words), np.uint16)
         if "codes" in fit:
             codes = scan.carried(fit, fit["codes"], missing=0)
-        stale = np.add.reduceat(codes.sum(axis=1) != scan["count"], scan.firsts) if len(codes) else np.zeros(0)
-        firsts = dict(zip(scan.videos.tolist(), scan.firsts, strict=True))
-        for video, place, kind, descriptors in self._stored(scan.videos[stale > 0].tolist()):
-            codes[firsts[video] + place] = self._count(descriptors, kind, fit)
+        if len(codes):
+            stale = np.add.reduceat(codes.sum(axis=1) != scan["count"], scan.firsts) > 0
+            words = {name: values for name, values in fit.items() if name.startswith("words")}
+            calls = ((table, words, self._length, self._words) for table in self._tables(scan.videos[stale].tolist()))
+            codes[np.repeat(stale, scan.counts)] = np.concatenate([codes[:0], *self._rows.spread(count_words, calls)])
         return codes
 
     def matcher(self, own: pa.Table, details: Mapping[str, float | str]) -> "BagMatcher":
         fit, scan = self._rows.fit, Scan(self._rows, ["kind", "count"])
         kind = own["kind"][0].as_py()
-        descriptors = np.concatenate([unpack(packed, self._length) for packed in own["descriptors"].to_pylist()])
+        counts = count_words(own, fit, self._length, self._words).sum(axis=0)
         codes = self._rows.derived("codes", lambda: self._codes(scan, fit))
-        return BagMatcher(self._count(descriptors, kind, fit), scan, codes, scan["kind"] == kind, details)
+        return BagMatcher(counts, scan, codes, scan["kind"] == kind, details)
 
 
 def _shares(counts: Array) -> Array:

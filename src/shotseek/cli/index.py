@@ -25,10 +25,11 @@ def summary(report: IndexReport) -> str:
 
 
 def index(
-    paths: Annotated[list[str], typer.Argument(metavar="PATH...", help="Folders or video files.")],
+    paths: Annotated[list[str], typer.Argument(metavar="PATH...", help="Folders, video files or URLs.")],
     channels: options.AddedChannels = "",
     stereo: options.Stereo = None,
     workers: options.Workers = None,
+    ray: options.Ray = None,
     exclude: options.Exclude = None,
     include: Annotated[list[str] | None, typer.Option(metavar="GLOB", help="Take back an earlier --exclude.")] = None,
     retry: Annotated[bool, typer.Option("--retry", help="Try again the files that failed before.")] = False,
@@ -47,6 +48,7 @@ def index(
             channels=channels,
             stereo=stereo,
             workers=workers,
+            ray=ray,
             exclude=exclude or (),
             include=include or (),
             retry=retry,
@@ -66,6 +68,7 @@ def watch(
     channels: options.AddedChannels = "",
     stereo: options.Stereo = None,
     workers: options.Workers = None,
+    ray: options.Ray = None,
     exclude: options.Exclude = None,
     settings: options.Settings = None,
     library: options.LibraryPath = None,
@@ -79,6 +82,7 @@ def watch(
             channels=channels,
             stereo=stereo,
             workers=workers,
+            ray=ray,
             exclude=exclude or (),
             poll=poll,
             settings=chosen,

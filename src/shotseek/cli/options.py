@@ -9,10 +9,16 @@ if TYPE_CHECKING:
 
 LibraryPath = Annotated[
     str | None,
-    typer.Option("--library", metavar="PATH", help="The library. Else SHOTSEEK_LIBRARY, else one in your data folder."),
+    typer.Option(
+        "--library", metavar="PATH", help="A folder or s3:// URL. Else SHOTSEEK_LIBRARY, else one in your data folder."
+    ),
 ]
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON document.")]
 Workers = Annotated[int | None, typer.Option(metavar="N", help="Worker processes. By default one a core.")]
+Ray = Annotated[
+    str | None,
+    typer.Option(metavar="ADDRESS", help="Work on this Ray cluster: HOST:PORT, auto, or local for a private one."),
+]
 Settings = Annotated[
     list[str] | None, typer.Option("--set", metavar="CHANNEL.KEY=VALUE", help="A channel's parameter.")
 ]

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from pathlib import Path
 
 from shotseek import checks, limits
 from shotseek.channels.protocol import Method, Setting
@@ -13,7 +12,7 @@ from shotseek.evaluation.metrics import vote
 from shotseek.evaluation.protocol import cached_library
 from shotseek.library import Library
 from shotseek.media.probe import probe
-from shotseek.paths import resolve
+from shotseek.paths import Place, local, resolve
 from shotseek.results import Problem, Progress
 
 _CHANNELS = ("semantic", "motion", "action", "depth")
@@ -21,7 +20,7 @@ _CHANNELS = ("semantic", "motion", "action", "depth")
 
 @dataclass(frozen=True)
 class Vote:
-    path: Path
+    path: Place
     label: str
     score: float
 
@@ -48,11 +47,11 @@ def classify(
 ) -> Classification:
     """If the clip is itself listed, neither it nor its group votes. Nor do videos of the `test` split."""
     checks.count("neighbours", neighbours, limits.TOP)
-    source, clip = resolve(labels), resolve(clip)
+    source, clip = local(labels), resolve(clip)
     probe(clip)
     items = read_labels(source)
     own = {item.group for item in items if item.path == clip}
-    voters = {
+    voters: dict[Place, str] = {
         item.path: item.label
         for item in items
         if item.group not in own and item.split != "test" and item.part == "clip"

@@ -11,7 +11,7 @@ from shotseek import limits
 from shotseek.errors import BadFileError, access_error
 from shotseek.indexing.scan import scan
 from shotseek.notation import has_stray_bytes
-from shotseek.paths import Patterns, resolve
+from shotseek.paths import Patterns, local
 
 _COLUMNS = ("path", "label", "text", "sketch", "group", "split")
 _HEADER_LINES = 50
@@ -47,7 +47,7 @@ def read_labels(source: Path) -> list[Item]:
 
 def _from_folder(folder: Path) -> list[Item]:
     paths = [Path(file.path) for file in scan([folder], Patterns([])).files]
-    return [Item(resolve(p), p.relative_to(folder).parts[0], str(p)) for p in sorted(paths) if p.parent != folder]
+    return [Item(local(p), p.relative_to(folder).parts[0], str(p)) for p in sorted(paths) if p.parent != folder]
 
 
 def _from_csv(source: Path) -> Iterator[Item]:
@@ -114,6 +114,6 @@ def _item(source: Path, header: list[str], cells: list[str], spellings: dict[str
 def _find(folder: Path, typed: str) -> Path:
     tidy = typed.strip().replace("\\", "/")
     for spelling in (typed, tidy, unicodedata.normalize("NFC", tidy), unicodedata.normalize("NFD", tidy)):
-        if (path := resolve(folder / Path(spelling).expanduser())).is_file():
+        if (path := local(folder / Path(spelling).expanduser())).is_file():
             return path
     raise ValueError(f"there is no file {folder / tidy}")

@@ -15,7 +15,7 @@ from shotseek.errors import BadFileError, NothingToMatchError, UsageError
 from shotseek.evaluation import metrics
 from shotseek.evaluation.labels import Item, read_labels
 from shotseek.library import Library
-from shotseek.paths import cache_folder, resolve
+from shotseek.paths import Place, cache_folder, local
 from shotseek.results import Hit, Problem, Progress
 
 FUSED = "fused"
@@ -66,7 +66,7 @@ def evaluate(
     """
     if neighbours < 1:
         raise UsageError(f"neighbours must be 1 or more, not {neighbours}")
-    source = resolve(labels)
+    source = local(labels)
     items = read_labels(source)
     part = items[0].part
     names = registry.parse_names(channels or [*registry.DEFAULTS, *["sketch"] * (part == "sketch")])
@@ -87,7 +87,7 @@ def evaluate(
 
     def rank(query: Item, chosen: list[str], rivals: list[Item]) -> Answer:
         parts: dict[str, Any] = {part: query.text or query.sketch or query.path}
-        among = {item.path: item for item in rivals}
+        among: dict[Place, Item] = {item.path: item for item in rivals}
         hits = []
         with suppress(NothingToMatchError):
             own = {

@@ -7,6 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from shotseek.indexing.scan import Roots
+from shotseek.paths import is_url, locate
 from shotseek.store.records import FileRecord
 
 
@@ -32,12 +33,17 @@ def away(
     emptied: dict[Path | None, list[FileRecord]] = defaultdict(list)
     for file in gone:
         grouped[group(file)].append(file)
-        emptied[_empty_ancestor(Path(file.path))].append(file)
+        emptied[None if is_url(file.path) else _empty_ancestor(Path(file.path))].append(file)
 
-    offline = set(filter(displaced, gone))
+    offline = {file for file in gone if not is_url(file.path) and displaced(file)}
     for folder, files in grouped.items():
+        if is_url(folder):
+            # No part of a bucket can be unplugged, but all of it can be looked for on the wrong server.
+            whole = len(files) == totals[folder] > 1 and not any(file.path in successors for file in files)
+            offline.update(files if whole else ())
+            continue
         vanished = sum(file.path not in successors or file in offline for file in files)
-        named_alone = all(roots.of(file.path) == file.path and Path(file.path).parent.is_dir() for file in files)
+        named_alone = all(roots.of(file.path) == file.path and locate(file.path).parent.is_dir() for file in files)
         if not named_alone and (2 * vanished > totals[folder] or (len(files) == totals[folder] and vanished > 1)):
             offline.update(files)
     for ancestor, files in emptied.items():

@@ -2,11 +2,10 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from pathlib import Path
 
 from shotseek.indexing.absence import away
 from shotseek.indexing.scan import Roots, is_excluded
-from shotseek.paths import Patterns
+from shotseek.paths import Patterns, Place, locate
 from shotseek.results import IndexReport
 from shotseek.store.records import FileRecord
 from shotseek.store.writer import Writer
@@ -50,13 +49,13 @@ class Ledger:
         """The file could not be read this time, so what is known of its path stands."""
         self._undecided.add(file.path)
 
-    def close(self, roots: Sequence[Path], excludes: Patterns, report: IndexReport) -> None:
+    def close(self, roots: Sequence[Place], excludes: Patterns, report: IndexReport) -> None:
         """Drop the records of files that were moved, deleted, edited or excluded, and mark those that are offline."""
         arrivals: dict[str, list[FileRecord]] = defaultdict(list)
         for path, record in self._confirmed.items():
             if record.video and all(old.video != record.video for old in self._at.get(path, ())):
                 arrivals[record.video].append(record)
-        given = Roots(roots)
+        given, unlisted = Roots(roots), Roots([problem.path for problem in report.failed])
         known, gone = [], []
         for record in self._before:
             root = given.of(record.path)
@@ -73,7 +72,7 @@ class Ledger:
                 report.removed += bool(record.video)
             elif root and record.offline:
                 report.offline += 1
-            elif root and (successor or _missing(record)):
+            elif root and (successor or (not unlisted.of(record.path) and _missing(record))):
                 if record.video and not arrived:
                     gone.append(record)
                 else:
@@ -92,7 +91,7 @@ class Ledger:
 def _missing(record: FileRecord) -> bool:
     """Known not to be there. A folder that cannot be read proves nothing."""
     try:
-        Path(record.path).stat()
+        locate(record.path).stat()
     except OSError as error:
         return isinstance(error, FileNotFoundError | NotADirectoryError)
     return False

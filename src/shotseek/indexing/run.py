@@ -7,7 +7,6 @@ from concurrent.futures import Future
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
-from pathlib import Path
 from queue import Empty, SimpleQueue
 from typing import Any
 
@@ -15,13 +14,14 @@ import xxhash
 
 from shotseek.channels.pipeline import THUMBNAILS, Description, combine
 from shotseek.channels.protocol import Channel
-from shotseek.errors import BadFileError, FileError, NotVideoError
+from shotseek.errors import BadFileError, FileError, NotVideoError, access_error
 from shotseek.indexing.executor import Executor
 from shotseek.indexing.ledger import Ledger
 from shotseek.indexing.tasks import Describe, Identify, Identity, depth_warning, prepare
 from shotseek.indexing.variants import Variants
 from shotseek.media.probe import Probe
 from shotseek.notation import clock
+from shotseek.paths import locate
 from shotseek.results import IndexReport, Problem, Progress
 from shotseek.store.pending import PendingSegments
 from shotseek.store.records import FileRecord, VideoRecord
@@ -71,13 +71,19 @@ class Run:
 
     def plan(self, files: Sequence[FileRecord], is_ready: Callable[[FileRecord], bool], *, retry: bool) -> None:
         # The largest go first, so that the run ends on small tasks with every core busy.
-        for file in map(self._variants.stamped, sorted(files, key=lambda file: -file.size)):
+        for file in sorted(files, key=lambda file: -file.size):
+            try:
+                file = self._variants.stamped(file)
+            except OSError as error:
+                self.ledger.leave(file)
+                self.report.failed.append(Problem(locate(file.path), access_error(file.path, error).reason))
+                continue
             record = self.ledger.recall(file)
             if record and (self._is_built(record.video) if record.video else not (retry and record.failure)):
                 self.ledger.confirm(record._replace(offline=False) if record.offline else record)
                 self.report.unchanged += bool(record.video)
                 if record.failure:
-                    self.report.failed.append(Problem(Path(file.path), record.failure))
+                    self.report.failed.append(Problem(locate(file.path), record.failure))
                 continue
             if not self.ledger.moved_from(file) and not is_ready(file):
                 self.ledger.leave(file)
@@ -144,7 +150,7 @@ class Run:
             return
         if task.depth != job.identity.depth:
             return
-        if isinstance(outcome, BadFileError) and task.depth and Path(outcome.path) != Path(task.file.path):
+        if isinstance(outcome, BadFileError) and task.depth and outcome.path != task.file.path:
             self._start(
                 job.files, job.probe, Identity(job.identity.file, job.probe, depth_warning=depth_warning(outcome))
             )
@@ -186,7 +192,7 @@ class Run:
             return
         del self._jobs[video]
         try:
-            whole = combine(Path(task.file.path), [job.parts[start] for start in sorted(job.parts)], task.known)
+            whole = combine(locate(task.file.path), [job.parts[start] for start in sorted(job.parts)], task.known)
         except BadFileError as error:
             self._fail(job.files, error)
             return
@@ -200,7 +206,7 @@ class Run:
         self.report.recognised += self._confirm(job.files) - 1
         self.report.seconds += record.info.seconds
         for warning in filter(None, (record.warning, record.depth_warning)):
-            self.report.warnings += [Problem(Path(file.path), warning) for file in job.files]
+            self.report.warnings += [Problem(locate(file.path), warning) for file in job.files]
 
     def _with_links(self, files: Sequence[FileRecord]) -> list[FileRecord]:
         """Hard links share the fate of the one name that was read."""
@@ -214,7 +220,7 @@ class Run:
         confirmed = self._with_links(files)
         for file in confirmed:
             self.ledger.confirm(file)
-            self.report.warnings += [Problem(Path(file.path), file.warning)] if file.warning else []
+            self.report.warnings += [Problem(locate(file.path), file.warning)] if file.warning else []
         return len(confirmed)
 
     def _fail(self, files: Sequence[FileRecord], error: FileError) -> None:
@@ -227,7 +233,7 @@ class Run:
                 self.ledger.confirm(file._replace(video=None, failure=error.reason))
             else:
                 self.ledger.leave(file)
-            self.report.failed.append(Problem(Path(file.path), error.reason))
+            self.report.failed.append(Problem(locate(file.path), error.reason))
 
     def _tell(self) -> None:
         if self._progress:

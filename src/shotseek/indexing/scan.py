@@ -9,10 +9,11 @@ from pathlib import Path
 from stat import S_ISDIR, S_ISREG
 
 from shotseek.errors import access_error
-from shotseek.paths import Patterns, is_under
+from shotseek.paths import Patterns, Place, is_under, locate
 from shotseek.results import Problem
 from shotseek.store.head import NAME as LIBRARY_HEAD
 from shotseek.store.records import FileRecord
+from shotseek.urls import Stat, Url
 
 _SUFFIXES = """3g2 3gp 3gpp asf av1 avi dav dif divx dv dvr-ms f4v flv gif h264 h265 264 265 hevc insv ivf m1v m2p m2t
 m2ts m2v m4v mjpeg mjpg mk3d mkv mod mov mp4 mpe mpeg mpg mpv mts mxf nut obu ogg ogm ogv qt rm rmvb tod ts vob vro
@@ -33,14 +34,14 @@ _CLUTTER = re.compile(
 class Scan:
     files: list[FileRecord] = field(default_factory=list)
     unreadable: list[Problem] = field(default_factory=list)
-    absent: list[Path] = field(default_factory=list)
+    absent: list[Place] = field(default_factory=list)
     """Roots that do not exist."""
 
 
 class Roots:
     """The paths that a run was given."""
 
-    def __init__(self, roots: Sequence[Path]) -> None:
+    def __init__(self, roots: Sequence[Place]) -> None:
         self._roots = set(map(str, roots))
         self._of_folder: dict[str, str | None] = {}
 
@@ -54,7 +55,7 @@ class Roots:
         return self._of_folder[folder]
 
 
-def observe(path: str, volume: str, status: os.stat_result) -> FileRecord:
+def observe(path: str, volume: str, status: os.stat_result | Stat) -> FileRecord:
     inode = f"{status.st_dev}:{status.st_ino}"
     return FileRecord(path, volume, status.st_size, status.st_mtime_ns, status.st_ctime_ns, inode)
 
@@ -64,7 +65,34 @@ def is_excluded(path: str, root: str, excludes: Patterns) -> bool:
     return excludes.match(path, below=os.path.dirname(root))  # noqa: PTH120
 
 
-def scan(roots: Sequence[Path], excludes: Patterns) -> Scan:
+def _is_passed_over(name: str, *, is_file: bool) -> bool:
+    return not _VIDEO_NAME.fullmatch(name) if is_file else bool(_CLUTTER.fullmatch(name))
+
+
+def _scan_url(root: Url, excludes: Patterns, found: Scan, paths: set[str]) -> None:
+    pending: list[tuple[Url, Stat | None]] = [(root, None)]
+    while pending:
+        url, status = pending.pop()
+        try:
+            if S_ISREG((status := status or url.stat()).st_mode):
+                found.files += [observe(str(url), str(root.parent if url == root else root), status)] * (
+                    str(url) not in paths
+                )
+                paths.add(str(url))
+            elif {url / LIBRARY_HEAD, url / "writer.lock"} - (entries := url.entries()).keys():
+                pending += [
+                    (entry, its)
+                    for entry, its in entries.items()
+                    if not _is_passed_over(entry.name, is_file=S_ISREG(its.st_mode))
+                    and not is_excluded(str(entry), str(root), excludes)
+                ]
+        except FileNotFoundError:
+            found.absent += [url] * (url == root)
+        except OSError as error:
+            found.unreadable.append(Problem(url, access_error(url, error).reason))
+
+
+def scan(roots: Sequence[Place], excludes: Patterns) -> Scan:
     """Links are followed last, and only to what was not reached without them."""
     found = Scan()
     folders: set[tuple[int, int]] = set()
@@ -87,9 +115,9 @@ def scan(roots: Sequence[Path], excludes: Patterns) -> Scan:
                 enter(path, root, path if status.st_dev != device else volume, status.st_dev, linked=linked)
         except OSError as error:
             if path == root and isinstance(error, FileNotFoundError):
-                found.absent.append(Path(path))
+                found.absent.append(locate(path))
             elif not isinstance(error, FileNotFoundError) and not os.path.islink(path):  # noqa: PTH114
-                found.unreadable.append(Problem(Path(path), access_error(path, error).reason))
+                found.unreadable.append(Problem(locate(path), access_error(path, error).reason))
 
     def enter(folder: str, root: str, volume: str, device: int, *, linked: bool) -> None:
         with os.scandir(folder) as listing:
@@ -97,8 +125,7 @@ def scan(roots: Sequence[Path], excludes: Patterns) -> Scan:
         if {LIBRARY_HEAD, "writer.txt"} <= {entry.name for entry in entries}:
             return
         for entry in entries:
-            plain = entry.is_file(follow_symlinks=False)
-            skipped = not _VIDEO_NAME.fullmatch(entry.name) if plain else _CLUTTER.fullmatch(entry.name)
+            skipped = _is_passed_over(entry.name, is_file=entry.is_file(follow_symlinks=False))
             if skipped or is_excluded(entry.path, root, excludes):
                 continue
             if entry.is_symlink():
@@ -106,7 +133,9 @@ def scan(roots: Sequence[Path], excludes: Patterns) -> Scan:
             else:
                 visit(entry.path, root, volume, device, linked=linked)
 
-    for root in map(str, sorted(roots)):
+    for url in sorted(root for root in roots if isinstance(root, Url)):
+        _scan_url(url, excludes, found, paths)
+    for root in map(str, sorted(root for root in roots if isinstance(root, Path))):
         visit(root, root, os.path.dirname(root), None, linked=False)  # noqa: PTH120
     while links:
         link, root, volume = links.popleft()

@@ -4,7 +4,6 @@ import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from pathlib import Path
 
 from shotseek.channels.pipeline import Description, describe
 from shotseek.channels.protocol import Channel
@@ -13,22 +12,23 @@ from shotseek.media.depth import check_depth
 from shotseek.media.identity import content_id, sample_id, variant_id
 from shotseek.media.probe import Probe, probe
 from shotseek.media.reading import Stretch
+from shotseek.paths import Place, locate
 from shotseek.shots.layout import Layout
 from shotseek.store.records import FileRecord
 
 
 @contextmanager
-def _unchanged(file: FileRecord) -> Iterator[Path]:
+def _unchanged(file: FileRecord) -> Iterator[Place]:
     """Whatever was read from a file that changed or vanished meanwhile, a result or a fault, is void."""
-    path = Path(file.path)
+    path = locate(file.path)
     try:
         yield path
     finally:
-        try:
-            now = path.stat()
-        except OSError as error:
-            raise access_error(path, error) from error
-        if (now.st_size, now.st_mtime_ns) != (file.size, file.mtime_ns):
+        if not file.is_unchanged():
+            try:
+                path.stat()
+            except OSError as error:
+                raise access_error(path, error) from error
             raise AccessError(path, "it changed while it was being read")
 
 
@@ -37,7 +37,7 @@ class Identity:
     file: FileRecord
     probe: Probe | None
     """`None` for a file that has only moved."""
-    depth: Path | None = None
+    depth: Place | None = None
     depth_id: str | None = None
     depth_warning: str | None = None
 
@@ -57,7 +57,7 @@ class Identify(FileTask):
 
     moved: dict[str, str]
     """Content ids by sample, for the vanished files that had this size and modification time."""
-    depth: Path | None
+    depth: Place | None
     claim: str
 
     def run(self) -> Identity:
@@ -80,7 +80,7 @@ def prepare(channels: Sequence[Channel]) -> None:
 
 
 def depth_warning(error: FileError) -> str:
-    return f"its depth is not used: {Path(error.path).name}: {error.reason}"
+    return f"its depth is not used: {locate(error.path).name}: {error.reason}"
 
 
 @dataclass(frozen=True)
@@ -90,7 +90,7 @@ class Describe(FileTask):
     stretch: Stretch
     channels: list[Channel]
     known: Layout | None
-    depth: Path | None
+    depth: Place | None
     stereo: str | None
 
     def run(self) -> Description:

@@ -1,18 +1,18 @@
 """The ways in which a library is changed: index, remove and move."""
 
 import logging
+import os
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from pathlib import Path
 
 from shotseek.channels import registry
 from shotseek.channels.protocol import Channel, Setting
-from shotseek.errors import MissingFileError, UsageError, access_error
+from shotseek.errors import MissingFileError, UsageError
 from shotseek.indexing.executor import Executor
 from shotseek.indexing.run import Run
 from shotseek.indexing.scan import observe, scan
 from shotseek.indexing.settling import settle
-from shotseek.paths import Patterns, is_under
+from shotseek.paths import Patterns, Place, check_exists, is_under, is_url, locate
 from shotseek.results import IndexReport, Progress
 from shotseek.store.head import Head, read_head
 from shotseek.store.pending import PendingSegments
@@ -37,7 +37,7 @@ class IndexOptions:
     """A claim for everything under the roots, which is remembered."""
 
 
-def index(library: Path, roots: Sequence[Path], options: IndexOptions, executor: Executor) -> IndexReport:
+def index(library: Place, roots: Sequence[Place], options: IndexOptions, executor: Executor) -> IndexReport:
     _check_new_library(library, roots)
     wanted = [registry.create(name) for name in options.channels]
     with open_writer(library) as writer:
@@ -62,14 +62,11 @@ def index(library: Path, roots: Sequence[Path], options: IndexOptions, executor:
         return run.report
 
 
-def _check_new_library(library: Path, roots: Sequence[Path]) -> None:
+def _check_new_library(library: Place, roots: Sequence[Place]) -> None:
     """A mistyped folder should not leave an empty library behind."""
     if read_head(library) is None:
         for root in roots:
-            try:
-                root.stat()
-            except OSError as error:
-                raise access_error(root, error) from error
+            check_exists(root)
 
 
 def _remember_channels(
@@ -87,14 +84,14 @@ def _remember_channels(
     return channels
 
 
-def _under(writer: Writer, path: Path) -> list[FileRecord]:
+def _under(writer: Writer, path: Place) -> list[FileRecord]:
     records = [record for record in writer.snapshot.files if is_under(record.path, str(path))]
     if not records:
         raise UsageError(f"{path}: the library holds no file there")
     return records
 
 
-def remove(library: Path, paths: Sequence[Path], *, only_offline: bool) -> int:
+def remove(library: Place, paths: Sequence[Place], *, only_offline: bool) -> int:
     with open_writer(library) as writer:
         records = {r for path in paths for r in _under(writer, path) if not (only_offline and r.is_present())}
         for record in records:
@@ -104,18 +101,22 @@ def remove(library: Path, paths: Sequence[Path], *, only_offline: bool) -> int:
         return len(records)
 
 
-def move(library: Path, old: Path, new: Path) -> int:
-    if not new.exists():
-        raise MissingFileError(new, "no such file or folder")
+def _rebased(path: str, old: Place, new: Place) -> str:
+    below = path[len(str(old)) :].replace(os.sep, "/").strip("/")
+    return str(new / below if below else new)
+
+
+def move(library: Place, old: Place, new: Place) -> int:
+    check_exists(new)
     with open_writer(library) as writer:
         records = _under(writer, old)
         moved = []
         for record in records:
-            path = str(new / Path(record.path).relative_to(old))
-            volume = str(new / Path(record.volume).relative_to(old)) if is_under(record.volume, str(old)) else str(new)
+            path = _rebased(record.path, old, new)
+            volume = _rebased(record.volume, old, new) if is_under(record.volume, str(old)) else str(new)
             target = record._replace(path=path, volume=volume)
-            if target.is_present():
-                now = observe(path, volume, Path(path).stat())
+            if (target.look() or [None])[0] == target.size if is_url(path) else target.is_present():
+                now = observe(path, volume, locate(path).stat())
                 # A copy has a new change time. A new modification time still makes the next run check every byte.
                 target = target._replace(offline=False, hashed=False, inode=now.inode, ctime_ns=now.ctime_ns)
             else:
@@ -128,7 +129,7 @@ def move(library: Path, old: Path, new: Path) -> int:
         claims = {str(old): writer.head.claim_of(str(old))} | writer.head.stereo
         for path, claim in claims.items():
             if is_under(path, str(old)) and claim:
-                writer.head.stereo[str(new / Path(path).relative_to(old))] = claim
+                writer.head.stereo[_rebased(path, old, new)] = claim
         for target in moved:
             writer.put_file(target, new=False)
         settle(writer)

@@ -2,13 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from pathlib import Path
 
 from shotseek.channels.protocol import Channel
 from shotseek.indexing.tasks import Identify, Identity
 from shotseek.media.depth import DepthFinder, depth_stamp
 from shotseek.media.identity import variant_id
 from shotseek.media.packing import name_tag
+from shotseek.paths import Place, locate
 from shotseek.store.head import Head
 from shotseek.store.records import FileRecord, VideoRecord
 from shotseek.store.snapshot import Snapshot
@@ -20,8 +20,8 @@ class Variants:
         self._depths = DepthFinder() if any(channel.needs.depth for channel in channels) else None
         self._depth_of: dict[str, str | None] = {}
 
-    def _depth(self, file: FileRecord) -> Path | None:
-        return self._depths.beside(Path(file.path)) if self._depths else None
+    def _depth(self, file: FileRecord) -> Place | None:
+        return self._depths.beside(locate(file.path)) if self._depths else None
 
     def stamped(self, file: FileRecord) -> FileRecord:
         """So that a change of either makes it a changed file."""

@@ -7,14 +7,18 @@ from dataclasses import replace
 from pathlib import Path
 from threading import Event
 
+from shotseek.errors import LibraryError
 from shotseek.indexing import update
 from shotseek.indexing.executor import Executor
+from shotseek.paths import Place
 from shotseek.results import IndexReport, Problem
 from shotseek.store.records import FileRecord
+from shotseek.urls import Url
 
 STILL_SECONDS = 2.0
 """A file is whole once it has not changed for this long."""
 POLL_SECONDS = 2.0
+_URL_POLL_SECONDS = 5.0
 _RESCAN_SECONDS = 60.0
 """The system does not tell of every change, nor of a disk that comes back."""
 
@@ -41,7 +45,7 @@ class _Growth:
 
 
 def watch(
-    library: Path, roots: Sequence[Path], options: update.IndexOptions, executor: Executor, *, poll: bool, stop: Event
+    library: Place, roots: Sequence[Place], options: update.IndexOptions, executor: Executor, *, poll: bool, stop: Event
 ) -> Iterator[IndexReport]:
     """A report once it has caught up, and after each later change. The library is locked only during a round."""
     growth, changes = _Growth(), _changes(roots, poll, stop)
@@ -54,7 +58,13 @@ def watch(
         if (began := time.monotonic()) < due:
             continue
         growth.begin()
-        report = update.index(library, roots, options, executor)
+        try:
+            report = update.index(library, roots, options, executor)
+        except LibraryError as error:
+            if not (caught_up and isinstance(library, Url)):
+                raise
+            log.warning("%s. That is tried again", error)
+            continue
         options = replace(options, retry=False, roots_may_be_absent=True)
         report.failed, told = [problem for problem in report.failed if problem not in told], set(report.failed)
         worked = report.indexed or report.recognised or report.removed
@@ -67,14 +77,16 @@ def watch(
         due = max(earliest, now + (0.5 if growth.waiting else _RESCAN_SECONDS))
 
 
-def _changes(roots: Sequence[Path], poll: bool, stop: Event) -> Iterator[bool]:
+def _changes(roots: Sequence[Place], poll: bool, stop: Event) -> Iterator[bool]:
     """A few times a second until stopped: whether something may have changed."""
-    if not poll:
+    on_disk = [root for root in roots if isinstance(root, Path)]
+    interval = POLL_SECONDS if len(on_disk) == len(roots) else _URL_POLL_SECONDS
+    if not poll and len(on_disk) == len(roots):
         import watchfiles
 
         try:
             for found in watchfiles.watch(
-                *roots,
+                *on_disk,
                 watch_filter=None,
                 debounce=300,
                 rust_timeout=250,
@@ -88,6 +100,6 @@ def _changes(roots: Sequence[Path], poll: bool, stop: Event) -> Iterator[bool]:
                 log.warning("The system does not report changes here (%s), so the folders are polled", error)
     last = 0.0
     while not stop.wait(0.25):
-        polled = time.monotonic() - last >= POLL_SECONDS
+        polled = time.monotonic() - last >= interval
         last = time.monotonic() if polled else last
         yield polled

@@ -4,6 +4,7 @@ import io
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import IO, cast
 
 import av
 from av.container import InputContainer
@@ -12,6 +13,7 @@ from av.video.stream import VideoStream
 
 from shotseek import limits, pulse
 from shotseek.errors import BadFileError, NotVideoError, access_error
+from shotseek.paths import Place
 
 # Formats that hold their own media. Playlists, concat lists and image sequences name other files, so are absent.
 _FORMATS = (
@@ -23,38 +25,42 @@ _CAMERA_RAW = {".braw", ".r3d", ".crm", ".ari", ".arx", ".nev"}
 _PLAYLISTS = (b"#EXTM3U", b"ffconcat", b"file ", b"[playlist]", b"v=0")
 
 
-class _Reader(io.FileIO):
+class _Reader:
     """Keeps a read error from FFmpeg, which would take it for damage or for the file's end."""
 
-    error: OSError | None = None
+    def __init__(self, file: io.RawIOBase, suffix: str) -> None:
+        self._file, self.tell = file, file.tell
+        self.name = "video" + "".join(filter(str.isascii, suffix))
+        self.error: OSError | None = None
 
-    def read(self, size: int | None = -1, /) -> bytes:
+    def read(self, size: int) -> bytes:
         try:
             with pulse.reading():
-                return super().read(size)
+                return b"" if self.error else self._file.read(size) or b""
         except OSError as error:
             self.error = error
             return b""
 
-    def seek(self, offset: int, whence: int = 0, /) -> int:
+    def seek(self, offset: int, whence: int = 0) -> int:
         try:
-            return super().seek(offset, whence)
+            return self._file.seek(offset, whence)
         except OSError:
             return -1
 
 
 @contextmanager
-def open_video(path: Path) -> Iterator[tuple[InputContainer, VideoStream]]:
+def open_video(path: Place) -> Iterator[tuple[InputContainer, VideoStream]]:
     """The container and its main video track. A read error surfaces as `AccessError`, whatever FFmpeg made of it."""
     if path.suffix.lower() in _CAMERA_RAW:
         raise BadFileError(path, "camera raw footage, which FFmpeg cannot read: index its proxies instead")
     try:
-        if path.exists() and not path.is_file():
+        if isinstance(path, Path) and path.exists() and not path.is_file():
             raise BadFileError(path, "not a regular file")
-        reader = _Reader(str(path))
+        file = path.open("rb", buffering=0)
     except OSError as error:
         raise access_error(path, error) from error
-    with reader:
+    with file:
+        reader = _Reader(file, path.suffix)
         try:
             with _open(path, reader) as container:
                 yield container, _main_track(path, container)
@@ -67,19 +73,23 @@ def open_video(path: Path) -> Iterator[tuple[InputContainer, VideoStream]]:
                 raise access_error(path, reader.error) from reader.error
 
 
-def _open(path: Path, reader: _Reader) -> InputContainer:
-    reader.name = "video" + "".join(filter(str.isascii, path.suffix))
+def _open(path: Place, reader: _Reader) -> InputContainer:
     options = {"max_pixels": str(limits.FRAME_PIXELS)}
     try:
         return av.open(
-            reader, "r", options=options, container_options=_OPTIONS, metadata_errors="replace", buffer_size=1 << 17
+            cast(IO[bytes], reader),
+            "r",
+            options=options,
+            container_options=_OPTIONS,
+            metadata_errors="replace",
+            buffer_size=1 << 17,
         )
     except av.FFmpegError as error:
         reader.seek(0)
         raise _diagnose(path, reader.read(4096)) from error
 
 
-def _diagnose(path: Path, head: bytes) -> BadFileError:
+def _diagnose(path: Place, head: bytes) -> BadFileError:
     if not head:
         return BadFileError(path, "the file is empty")
     if head.lstrip(b"\xef\xbb\xbf \r\n").startswith(_PLAYLISTS):
@@ -91,7 +101,7 @@ def _diagnose(path: Path, head: bytes) -> BadFileError:
     return BadFileError(path, "not a video format that FFmpeg can read")
 
 
-def _main_track(path: Path, container: InputContainer) -> VideoStream:
+def _main_track(path: Place, container: InputContainer) -> VideoStream:
     """The track that a player shows: the default one, else the largest, and never cover art."""
     stills = Disposition.attached_pic | Disposition.timed_thumbnails
     tracks = [track for track in container.streams.video if not track.disposition & stills]

@@ -1,6 +1,5 @@
 """Depth that lies beside a video: `NAME.depth.EXT`, a grey video, or `NAME.depth/`, a folder of 16-bit PNG frames."""
 
-import os
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
@@ -21,6 +20,7 @@ from shotseek.media.packets import Timeline
 from shotseek.media.packing import FLAT
 from shotseek.media.probe import probe
 from shotseek.notation import clock
+from shotseek.paths import Place
 from shotseek.results import VideoInfo
 
 _NAME = re.compile(r"(?is)([^.].*)\.depth(\.(avi|mkv|mov|mp4|m4v|nut|webm|ts|y4m))?")
@@ -32,19 +32,19 @@ class DepthFinder:
     """Lists each folder once."""
 
     def __init__(self) -> None:
-        self._found: dict[Path, dict[str, Path]] = {}
+        self._found: dict[Place, dict[str, Place]] = {}
 
-    def beside(self, video: Path) -> Path | None:
+    def beside(self, video: Place) -> Place | None:
         if video.parent not in self._found:
-            found = self._found[video.parent] = {}
-            with suppress(OSError):
-                found |= {
-                    name[1]: path for path in sorted(video.parent.iterdir()) if (name := _NAME.fullmatch(path.name))
-                }
+            found: dict[str, Place] = {}
+            with suppress(OSError if isinstance(video, Path) else FileNotFoundError):
+                listed: list[Place] = list(video.parent.iterdir())
+                found |= {name[1]: path for path in sorted(listed, key=str) if (name := _NAME.fullmatch(path.name))}
+            self._found[video.parent] = found
         return self._found[video.parent].get(video.stem)
 
 
-def _files(depth: Path) -> list[Path]:
+def _files(depth: Place) -> list[Place]:
     """A folder's frames in the order of their numbers, padded with zeros or not."""
     if not depth.is_dir():
         return [depth]
@@ -52,16 +52,16 @@ def _files(depth: Path) -> list[Path]:
     return sorted(frames, key=lambda path: re.sub(r"\d+", lambda digits: digits[0].zfill(24), path.name))
 
 
-def depth_stamp(depth: Path | None) -> str:
+def depth_stamp(depth: Place | None) -> str:
     """It changes whenever the depth does."""
-    with suppress(OSError):
+    with suppress(OSError if isinstance(depth, Path) else FileNotFoundError):
         if depth:
-            stamps = [(s.st_size, s.st_mtime_ns, s.st_ctime_ns) for s in map(os.stat, _files(depth))]
+            stamps = [(s.st_size, s.st_mtime_ns, s.st_ctime_ns) for s in (path.stat() for path in _files(depth))]
             return xxhash.xxh3_64_hexdigest(repr(stamps).encode())
     return ""
 
 
-def check_depth(depth: Path, video: VideoInfo | None) -> str:
+def check_depth(depth: Place, video: VideoInfo | None) -> str:
     """The depth's content id, if it can be read and its length fits the video."""
     try:
         files = _files(depth)
@@ -81,9 +81,9 @@ def check_depth(depth: Path, video: VideoInfo | None) -> str:
     return xxhash.xxh3_128_hexdigest("".join(map(content_id, files)).encode())
 
 
-def _read_png(path: Path) -> Array:
+def _read_png(path: Place) -> Array:
     try:
-        content = np.fromfile(path, np.uint8)
+        content = np.frombuffer(path.read_bytes(), np.uint8)
     except OSError as error:
         raise access_error(path, error) from error
     values = cv2.imdecode(content, cv2.IMREAD_ANYDEPTH) if content.size else None
@@ -92,7 +92,7 @@ def _read_png(path: Path) -> Array:
     return values
 
 
-def depth_maps(depth: Path, rate: float, start: float = 0) -> Iterator[tuple[float, Array]]:
+def depth_maps(depth: Place, rate: float, start: float = 0) -> Iterator[tuple[float, Array]]:
     """Times and upright maps at full precision, in which larger is farther and 0 is unknown. `rate` is for a folder."""
     if depth.is_dir():
         for number, path in enumerate(_files(depth)):
@@ -105,7 +105,7 @@ def depth_maps(depth: Path, rate: float, start: float = 0) -> Iterator[tuple[flo
             yield frame.time, frame.levels()
 
 
-def with_depth(frames: Iterable[Frame], depth: Path, rate: float) -> Iterator[Frame]:
+def with_depth(frames: Iterable[Frame], depth: Place, rate: float) -> Iterator[Frame]:
     """Give each frame the map nearest it in time."""
     maps: Iterator[tuple[float, Array]] | None = None
     current = following = None
@@ -119,7 +119,7 @@ def with_depth(frames: Iterable[Frame], depth: Path, rate: float) -> Iterator[Fr
         yield frame
 
 
-def depth_alone(depth: Path) -> Iterator[Frame]:
+def depth_alone(depth: Place) -> Iterator[Frame]:
     """Frames that have depth and a blank picture."""
     for time, values in depth_maps(depth, FOLDER_RATE):
         blank = av.VideoFrame.from_ndarray(np.zeros(values.shape, np.uint8), "gray")

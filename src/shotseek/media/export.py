@@ -23,6 +23,7 @@ from shotseek.media.frame import Frame
 from shotseek.media.packets import Timeline
 from shotseek.media.packing import Packing
 from shotseek.media.reading import SIDE, Stretch
+from shotseek.paths import Place
 
 _H264 = ("libx264", {"crf": "16", "preset": "veryfast"}, "aac")
 _VP9 = ("libvpx-vp9", {"crf": "24", "b": "0", "deadline": "realtime", "cpu-used": "6"}, "libopus")
@@ -33,11 +34,11 @@ _SAMPLE_RATE = 48_000
 Packets = Iterator["av.Packet[Any]"]
 
 
-def export(source: Path, stretch: Stretch, target: Path, *, force: bool = False) -> None:
+def export(source: Place, stretch: Stretch, target: Path, *, force: bool = False) -> None:
     """The target appears only when it is whole."""
     if target.suffix.lower() not in _KINDS:
         raise UsageError(f"{target}: the name must end in {', '.join(_KINDS)}")
-    if target.exists() and target.samefile(source):
+    if isinstance(source, Path) and target.exists() and target.samefile(source):
         raise UsageError(f"{target}: that is the source, which is never overwritten")
     if os.path.lexists(target) and not force:
         raise AccessError(target, "it exists already: choose another name, or use --force")

@@ -1,17 +1,16 @@
 """Name a file by its bytes."""
 
-from pathlib import Path
-
 import xxhash
 
 from shotseek import pulse
 from shotseek.errors import access_error
+from shotseek.paths import Place
 
 _BLOCK = 1 << 20
 _SAMPLES, _SAMPLE_BYTES = 8, 1 << 15
 
 
-def content_id(path: Path) -> str:
+def content_id(path: Place) -> str:
     """A hash of every byte."""
     digest = xxhash.xxh3_128()
     try:
@@ -31,7 +30,7 @@ def variant_id(video: str, variant: str | None) -> str:
     return xxhash.xxh3_128_hexdigest(f"{video}{variant}".encode()) if variant else video
 
 
-def sample_id(path: Path, size: int) -> str:
+def sample_id(path: Place, size: int) -> str:
     """A hash of a few evenly spaced parts."""
     digest = xxhash.xxh3_64()
     try:

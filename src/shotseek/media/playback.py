@@ -15,6 +15,7 @@ from shotseek.media.export import TICK, Packets, encoded, shown, sound
 from shotseek.media.packets import Timeline
 from shotseek.media.packing import Packing
 from shotseek.media.reading import Source, Stretch
+from shotseek.paths import Place
 from shotseek.results import VideoInfo
 
 _MOST_RATE = 30
@@ -22,7 +23,7 @@ _FRAGMENTS = {"movflags": "empty_moov+default_base_moof+frag_keyframe", "frag_du
 _QUICK = {"crf": "24", "preset": "ultrafast", "tune": "zerolatency", "g": "30"}
 
 
-def direct_type(path: Path, info: VideoInfo) -> str | None:
+def direct_type(path: Place, info: VideoInfo) -> str | None:
     """The media type of a file that browsers play as it is. QuickTime's sound is often PCM, which they drop."""
     suffix = path.suffix.lower()
     if info.stereo or info.codec not in ("h264", "vp8", "vp9", "av1") or (suffix == ".mov" and info.has_sound):

@@ -6,7 +6,6 @@ from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from fractions import Fraction
 from itertools import chain, islice, pairwise
-from pathlib import Path
 
 import av
 
@@ -18,6 +17,7 @@ from shotseek.media.packing import Packing, said_of
 from shotseek.media.reading import SIDE, Needs, Source, Stretch
 from shotseek.media.views import CHECK_SIDE, judge
 from shotseek.notation import clock, parse_time
+from shotseek.paths import Place
 from shotseek.results import VideoInfo
 
 _SEGMENT_PIXELS = 1920 * 1080 * 30 * 75
@@ -36,7 +36,7 @@ class Probe:
     """What is wrong with the stereo layout that it was said to have."""
 
 
-def probe(path: Path, claim: str = "") -> Probe:
+def probe(path: Place, claim: str = "") -> Probe:
     with open_video(path) as (container, track):
         timeline = Timeline(container, track)
         decoder, packets = Decoder(timeline, SIDE, exact=False), timeline.packets()
@@ -68,7 +68,7 @@ def probe(path: Path, claim: str = "") -> Probe:
     return _as_stereo(path, probed, packing.sized(width, height, opening[0].pixel_shape)) if packing else probed
 
 
-def _as_stereo(path: Path, probed: Probe, packing: Packing) -> Probe:
+def _as_stereo(path: Place, probed: Probe, packing: Packing) -> Probe:
     """A layout holds only if the picture bears it out: SBS is also a broadcaster, and tags outlive conversion to 2D."""
     source, info = Source(path, str(packing)), probed.info
     times = [0, *(info.seconds * share for share in (0.5, 0.25, 0.75) if info.seconds)]
@@ -94,7 +94,7 @@ def _claimed_seconds(timeline: Timeline) -> float:
     return (container.duration or 0) / av.time_base
 
 
-def _seekable_seconds(path: Path) -> float:
+def _seekable_seconds(path: Place) -> float:
     """The length found by reading every packet, or 0 if a time does not name one place in the file."""
     with open_video(path) as opened:
         timeline = Timeline(*opened)
@@ -123,7 +123,7 @@ def _recorded(tags: dict[str, str]) -> datetime | None:
     return None
 
 
-def checked_range(path: Path, info: VideoInfo, start: str | float | None, end: str | float | None) -> Stretch:
+def checked_range(path: Place, info: VideoInfo, start: str | float | None, end: str | float | None) -> Stretch:
     """The stretch between two typed times, which must lie inside the video."""
     stretch = Stretch(0 if start is None else parse_time(start), math.inf if end is None else parse_time(end))
     if stretch.start >= stretch.end:

@@ -3,7 +3,6 @@
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
-from pathlib import Path
 
 from shotseek.media.container import open_video
 from shotseek.media.decoder import Decoder
@@ -11,6 +10,7 @@ from shotseek.media.frame import Frame
 from shotseek.media.packets import Timed, Timeline
 from shotseek.media.packing import Packing
 from shotseek.media.skim import Skimmer
+from shotseek.paths import Place
 
 RATE = 8
 """Frames a second in the fixed schedule that shots, key frames and the default channels see."""
@@ -51,7 +51,7 @@ class Reading:
 
     def __init__(
         self,
-        path: Path,
+        path: Place,
         stretch: Stretch,
         needs: Needs | None = None,
         context: float = CONTEXT_SECONDS,
@@ -139,7 +139,7 @@ class Reading:
 class Source:
     """A file, and its stereo layout."""
 
-    path: Path
+    path: Place
     stereo: str | None = None
 
     def read(self, start: float, end: float, needs: Needs) -> Reading:

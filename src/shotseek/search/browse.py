@@ -2,10 +2,10 @@
 
 from bisect import bisect_left
 from collections.abc import Sequence
-from pathlib import Path
 
 from shotseek.channels.pipeline import THUMBNAILS
 from shotseek.errors import UnknownVideoError
+from shotseek.paths import locate
 from shotseek.results import Hit, Moment, Video
 from shotseek.store.records import VideoRecord
 from shotseek.store.snapshot import Snapshot
@@ -21,7 +21,7 @@ def video_of(snapshot: Snapshot, video: str) -> Video:
     """A file that has changed since it was indexed is no longer that video."""
     record = record_of(snapshot, video)
     offline, path = min((not file.is_unchanged(), file.path) for file in snapshot.files_of[video])
-    return Video(video, Path(path), offline, record.info, record.layout.shots())
+    return Video(video, locate(path), offline, record.info, record.layout.shots())
 
 
 def latest(snapshot: Snapshot, count: int) -> list[Hit]:
@@ -30,7 +30,7 @@ def latest(snapshot: Snapshot, count: int) -> list[Hit]:
     for video in snapshot.files_of.by_age()[:count]:
         layout, file = snapshot.video(video).layout, snapshot.files_of[video][0]
         time = layout.key_frames[len(layout.key_frames) // 2]
-        hits.append(Hit(Path(file.path), 0.0, layout.end, time, 0.0, {}, video, offline=not file.is_present()))
+        hits.append(Hit(locate(file.path), 0.0, layout.end, time, 0.0, {}, video, offline=not file.is_present()))
     return hits
 
 

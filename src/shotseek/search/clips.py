@@ -3,7 +3,6 @@
 import logging
 from collections.abc import Sequence
 from dataclasses import replace
-from pathlib import Path
 from typing import Literal
 
 from shotseek import limits
@@ -14,6 +13,7 @@ from shotseek.media.depth import DepthFinder, check_depth, depth_alone, depth_st
 from shotseek.media.packing import Packing
 from shotseek.media.probe import Probe, checked_range, probe
 from shotseek.media.reading import Needs, Reading, Stretch
+from shotseek.paths import Place
 from shotseek.results import Moment
 from shotseek.search.browse import record_of
 from shotseek.shots import tmof, zncc
@@ -28,7 +28,7 @@ _SHORT_SECONDS = 30
 log = logging.getLogger(__name__)
 
 
-def describe_file(path: Path, probed: Probe, channels: Sequence[Channel]) -> Description:
+def describe_file(path: Place, probed: Probe, channels: Sequence[Channel]) -> Description:
     parts = _stretches(probed, Stretch())
     return combine(path, [describe(path, part, channels, stereo=probed.info.stereo) for part in parts])
 
@@ -37,7 +37,7 @@ def _stretches(probed: Probe, stretch: Stretch) -> list[Stretch]:
     return probed.segments if stretch == Stretch() and probed.info.seconds > _SHORT_SECONDS else [stretch]
 
 
-def find_shots(path: Path, selector: Selector, k: zncc.Count, claim: str) -> Layout:
+def find_shots(path: Place, selector: Selector, k: zncc.Count, claim: str) -> Layout:
     probed = _probe(path, claim)
     stereo = probed.info.stereo
     layout = combine(path, [describe(path, segment, [], stereo=stereo) for segment in probed.segments]).layout
@@ -50,7 +50,7 @@ def find_shots(path: Path, selector: Selector, k: zncc.Count, claim: str) -> Lay
     return replace(layout, key_frames=zncc.key_times(layout.replay(frames), k))
 
 
-def _probe(path: Path, claim: str, remembered: str = "") -> Probe:
+def _probe(path: Place, claim: str, remembered: str = "") -> Probe:
     """A layout that the user insists on must fit."""
     probed = probe(path, claim or remembered)
     if probed.complaint and Packing.parse(claim) and not probed.info.stereo:
@@ -60,12 +60,9 @@ def _probe(path: Path, claim: str, remembered: str = "") -> Probe:
     return probed
 
 
-def indexed_as(snapshot: Snapshot, path: Path, depth: Path | None = None) -> str | None:
+def indexed_as(snapshot: Snapshot, path: Place, depth: Place | None = None) -> str | None:
     """The content id of a file that has not changed since it was indexed, nor has any `depth` given."""
-    if not (files := snapshot.files_at.get(str(path))) or not path.is_file():
-        return None
-    now = path.stat()
-    unchanged = (file for file in files if file.stamp == (now.st_size, now.st_mtime_ns, now.st_ctime_ns))
+    unchanged = (file for file in snapshot.files_at.get(str(path), ()) if file.stamp == file.look())
     return next((file.video for file in unchanged if file.depth == depth_stamp(depth)), None)
 
 
@@ -87,11 +84,11 @@ def stored_clip(snapshot: Snapshot, moment: Moment, channels: Sequence[Channel])
 
 def query_clip(
     snapshot: Snapshot,
-    path: Path,
+    path: Place,
     start: str | float | None,
     end: str | float | None,
     channels: Sequence[Channel],
-    depth: Path | None = None,
+    depth: Place | None = None,
     claim: str = "",
 ) -> Clip:
     """Without `depth`, any that lies beside the clip is used if it is sound."""
@@ -127,7 +124,7 @@ def query_clip(
     return Clip(stretch.start, found.layout.end, {channel.name: found.rows[channel.build] for channel in channels})
 
 
-def query_depth(depth: Path, channels: Sequence[Channel]) -> Clip:
+def query_depth(depth: Place, channels: Sequence[Channel]) -> Clip:
     """A query of depth with no colour."""
     check_depth(depth, None)
     describers, end = {channel.name: channel.describer() for channel in channels}, 0.0

@@ -4,7 +4,6 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import combinations
-from pathlib import Path
 
 from shotseek.channels.fingerprint.channel import Fingerprint
 from shotseek.channels.fingerprint.trace import Trace
@@ -13,6 +12,7 @@ from shotseek.errors import AccessError
 from shotseek.media.identity import content_id, variant_id
 from shotseek.media.probe import probe
 from shotseek.media.reading import Source
+from shotseek.paths import Place, locate
 from shotseek.results import Copy, Range, VideoInfo
 from shotseek.search.clips import describe_file, indexed_as
 from shotseek.search.finder import Finder, Tables
@@ -32,7 +32,7 @@ class Holding:
 
     footage: Footage
     info: VideoInfo
-    files: list[tuple[Path, bool]]
+    files: list[tuple[Place, bool]]
     """Each with whether it is offline."""
 
 
@@ -40,7 +40,7 @@ class Holding:
 class Copies:
     holdings: Mapping[str, Holding]
     matches: list[Match]
-    of: Path | None
+    of: Place | None
 
     def pairs(self) -> list[Copy]:
         copies = []
@@ -64,7 +64,7 @@ class Copies:
         return sorted(copies, key=lambda copy: (copy.a.path, copy.a.start, -copy.score, copy.b.path))
 
 
-def find_copies(snapshot: Snapshot, channels: Sequence[Channel], file: Path | None) -> Copies:
+def find_copies(snapshot: Snapshot, channels: Sequence[Channel], file: Place | None) -> Copies:
     holdings = {video: held for video in snapshot.files_of if (held := _holding(snapshot, video)).files}
     query = _query(snapshot, channels, file, holdings) if file else None
     # Sources tend to be longer than what is cut from them, so they enter the index first.
@@ -84,7 +84,7 @@ def _holding(snapshot: Snapshot, video: str) -> Holding:
     states = sorted(
         (state, file.path) for file in records if (state := _is_offline(file, stereo, len(records) > 1)) is not None
     )
-    files = [(Path(path), offline) for offline, path in states]
+    files = [(locate(path), offline) for offline, path in states]
     footage = replace(
         stored_footage(snapshot, video),
         source=next((Source(path, stereo) for path, offline in files if not offline), None),
@@ -95,17 +95,17 @@ def _holding(snapshot: Snapshot, video: str) -> Holding:
 def _is_offline(file: FileRecord, stereo: str | None, has_twin: bool) -> bool | None:
     """`None` for a file that has been edited since it was indexed, of which nothing is known."""
     with suppress(OSError, AccessError):
-        now = Path(file.path).stat()
+        now = locate(file.path).stat()
         if (now.st_size, now.st_mtime_ns, now.st_ctime_ns) == file.stamp and (file.hashed or not has_twin):
             return False
-        if now.st_size == file.size and variant_id(content_id(Path(file.path)), stereo) == file.video:
+        if now.st_size == file.size and variant_id(content_id(locate(file.path)), stereo) == file.video:
             return False
         return True if file.offline else None
     return True
 
 
 def _query(
-    snapshot: Snapshot, channels: Sequence[Channel], file: Path, holdings: dict[str, Holding]
+    snapshot: Snapshot, channels: Sequence[Channel], file: Place, holdings: dict[str, Holding]
 ) -> tuple[Footage, Tables]:
     """Adds the file to the holdings."""
     probed = probe(file, snapshot.head.claim_of(str(file)))

@@ -3,12 +3,13 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from pathlib import Path
 
+from shotseek.paths import Place
 from shotseek.results import CopyGroup, Member
 from shotseek.search.copies import Copies, Holding
 from shotseek.search.keeping import serves_for
 from shotseek.search.matching import Match, match
+from shotseek.urls import Url
 
 _KEEPERS_TRIED = 4
 
@@ -130,16 +131,18 @@ def _final(holding: Holding, keeper: dict[str, Holding]) -> Holding:
     return holding
 
 
-def _freed(copies: Copies, keeper: dict[str, Holding]) -> dict[Path, int]:
+def _freed(copies: Copies, keeper: dict[str, Holding]) -> dict[Place, int]:
     """Bytes are freed only when every name of a file goes, and a symbolic link holds none."""
-    frees = {}
+    frees: dict[Place, int] = {}
     for video, holding in copies.holdings.items():
         spare = [path for path, offline in holding.files[0 if video in keeper else 1 :] if not offline]
         names: Counter[tuple[int, int]] = Counter()
         needed = _final(holding, keeper).files[0][0]
         for path in spare:
-            status = path.stat()
-            if not path.is_symlink() and not path.samefile(needed):
+            if isinstance(path, Url):
+                frees[path] = holding.info.size
+            elif not path.is_symlink() and (isinstance(needed, Url) or not path.samefile(needed)):
+                status = path.stat()
                 names[status.st_dev, status.st_ino] += 1
                 if names[status.st_dev, status.st_ino] == status.st_nlink:
                     frees[path] = status.st_size

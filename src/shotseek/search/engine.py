@@ -3,13 +3,13 @@
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from pathlib import Path
 from typing import Literal
 
 import numpy as np
 
 from shotseek.arrays import Array
 from shotseek.channels.protocol import Span
+from shotseek.paths import locate
 from shotseek.results import Hit
 from shotseek.search.folds import Folds
 from shotseek.search.fusion import standardise
@@ -123,7 +123,7 @@ class Search:
         folded = [file.path for other in self._folds.behind(video) for file in self._files[other]]
         start, end = self._range(ranked, min(top, 3))
         return Hit(
-            path=Path(files[0][1]),
+            path=locate(files[0][1]),
             start=start,
             end=end,
             time=round(ranked.time, 6),
@@ -132,7 +132,7 @@ class Search:
             video=video,
             weak=all(item.weak for name, item in evidence.items() if weights.get(name, 1) >= 0.2),
             offline=files[0][0],
-            duplicates=[Path(path) for path in [*(path for _, path in files[1:]), *folded]],
+            duplicates=[locate(path) for path in [*(path for _, path in files[1:]), *folded]],
             weights={name: round(weights[name], 3) for name in evidence if name in weights},
             details={name: dict(item.details) for name, item in evidence.items() if item.details},
         )

@@ -1,11 +1,11 @@
 """Fold whole duplicates among a search's results into one."""
 
 from collections import defaultdict
-from pathlib import Path
 
 from shotseek.arrays import Array
 from shotseek.channels.fingerprint.channel import Fingerprint, stored_trace
 from shotseek.media.reading import Source
+from shotseek.paths import locate
 from shotseek.search.matching import Footage, are_duplicates
 from shotseek.store.rows import StoredRows
 from shotseek.store.snapshot import Snapshot
@@ -20,7 +20,7 @@ _VERDICTS: dict[tuple[object, ...], bool] = {}
 
 
 def stored_footage(snapshot: Snapshot, video: str) -> Footage:
-    path = next((Path(file.path) for file in snapshot.files_of[video] if file.is_present()), None)
+    path = next((locate(file.path) for file in snapshot.files_of[video] if file.is_present()), None)
     trace = stored_trace(StoredRows(snapshot, Fingerprint().build), video)
     record = snapshot.video(video)
     return Footage(video, trace, record.layout.cuts, Source(path, record.info.stereo) if path else None)

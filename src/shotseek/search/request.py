@@ -3,13 +3,13 @@
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from pathlib import Path
 
 from shotseek.channels import registry
 from shotseek.channels.protocol import Camera, Channel, Method, Query, Setting
 from shotseek.errors import NotBuiltError, UsageError
 from shotseek.media.sketches import Sketch
 from shotseek.media.views import View
+from shotseek.paths import Place
 from shotseek.results import Hit, Moment
 from shotseek.search.clips import query_clip, query_depth, stored_clip
 from shotseek.search.engine import Per, Search
@@ -26,10 +26,10 @@ class Example:
 
     text: str | None = None
     image: View | None = None
-    clip: Path | Moment | None = None
+    clip: Place | Moment | None = None
     start: str | float | None = None
     end: str | float | None = None
-    depth: Path | None = None
+    depth: Place | None = None
     camera: Camera | None = None
     sketch: Sketch | None = None
     claim: str = ""

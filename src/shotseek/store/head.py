@@ -3,11 +3,13 @@
 import json
 import os
 from dataclasses import asdict, dataclass, field
-from pathlib import Path
 
 from shotseek.channels.protocol import Setting
 from shotseek.errors import LibraryError
-from shotseek.paths import is_under
+from shotseek.paths import Place, is_under
+from shotseek.store.bucket import read_tagged
+from shotseek.store.files import entries_of
+from shotseek.urls import Url
 
 FORMAT = 1
 NAME = "library.json"
@@ -34,10 +36,10 @@ class Head:
         return self.stereo.get(max((root for root in self.stereo if is_under(path, root)), key=len, default=""), "")
 
 
-def read_head(folder: Path) -> Head | None:
+def read_head(folder: Place) -> Head | None:
     """`None` where a library could be made: nothing is there, or an empty folder."""
     try:
-        fields = json.loads((folder / NAME).read_bytes())
+        fields = json.loads(read_tagged(folder / NAME)[0] if isinstance(folder, Url) else (folder / NAME).read_bytes())
         if fields["format"] > FORMAT:
             raise LibraryError(
                 f"{folder}: the library has format {fields['format']}, newer than {FORMAT}: upgrade shotseek"
@@ -47,7 +49,7 @@ def read_head(folder: Path) -> Head | None:
         raise
     except FileNotFoundError:
         ours = (".", "writer.", NAME, "Thumbs.db", "desktop.ini", "lost+found")
-        if folder.is_dir() and not all(name.startswith(ours) for name in os.listdir(folder)):  # noqa: PTH208
+        if not all(entry.name.startswith(ours) for entry in entries_of(folder)):
             if (folder / NAME).exists():
                 return read_head(folder)
             raise LibraryError(f"{folder}: not a library, and not empty: choose a new or empty folder") from None
@@ -60,17 +62,7 @@ def read_head(folder: Path) -> Head | None:
         raise LibraryError(f"{folder}: not a library, or its {NAME} is damaged") from error
 
 
-def write_head(folder: Path, head: Head) -> None:
+def encode_head(head: Head) -> bytes:
+    """As a new commit."""
     head.commit = os.urandom(8).hex()
-    replace_file(folder / NAME, json.dumps(asdict(head), indent=1).encode())
-
-
-def replace_file(path: Path, content: bytes) -> None:
-    """Whatever happens, the file is then either as it was or wholly new."""
-    path.parent.mkdir(exist_ok=True)
-    unfinished = path.with_name(path.name + ".part")
-    with unfinished.open("wb") as file:
-        file.write(content)
-        file.flush()
-        os.fsync(file.fileno())
-    unfinished.replace(path)
+    return json.dumps(asdict(head), indent=1).encode()

@@ -7,7 +7,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+from shotseek.paths import Place
 from shotseek.store.head import Head, read_head
+from shotseek.urls import Url
 
 _FOLDER = "readers"
 _EXPIRY_SECONDS = 6 * 3600
@@ -15,8 +17,11 @@ _EXPIRY_SECONDS = 6 * 3600
 
 
 @contextmanager
-def leased_head(folder: Path) -> Iterator[Head | None]:
+def leased_head(folder: Place) -> Iterator[Head | None]:
     """The note is made before the head is read. So a writer that sees no note knows that later readers get its head."""
+    if isinstance(folder, Url):
+        yield read_head(folder)  # There, clean-up waits out a grace period instead.
+        return
     note = folder / _FOLDER / os.urandom(8).hex()
     # A library may be read-only to this user.
     with suppress(OSError):

@@ -4,19 +4,21 @@ import io
 import json
 import zipfile
 from contextlib import suppress
-from pathlib import Path
 
 import pyarrow as pa
 
 from shotseek.channels.pipeline import Description
+from shotseek.paths import Place
 from shotseek.shots.layout import Layout
-from shotseek.store.head import replace_file
+from shotseek.store.files import entries_of, replace_file
 from shotseek.store.tables import storage_errors
 
 
 class PendingSegments:
-    def __init__(self, library: Path) -> None:
+    def __init__(self, library: Place) -> None:
         self._library, self._folder = library, library / "pending"
+        with storage_errors(library, "read"):
+            self._found = set(entries_of(self._folder))
 
     def save(self, video: str, key: str, part: Description) -> None:
         content = io.BytesIO()
@@ -29,16 +31,19 @@ class PendingSegments:
                 with archive.open(build, "w") as member, pa.ipc.new_stream(member, rows.schema) as stream:
                     stream.write_table(rows)
         with storage_errors(self._library, "written"):
-            replace_file(self._folder / f"{video}-{key}.zip", content.getvalue())
+            replace_file(path := self._folder / f"{video}-{key}.zip", content.getvalue())
+        self._found.add(path)
 
     def load(self, video: str, key: str) -> Description | None:
-        with suppress(FileNotFoundError), zipfile.ZipFile(self._folder / f"{video}-{key}.zip") as archive:
+        if (path := self._folder / f"{video}-{key}.zip") not in self._found:
+            return None
+        with storage_errors(self._library, "read"), zipfile.ZipFile(io.BytesIO(path.read_bytes())) as archive:
             start, end, cuts, key_frames, damaged = json.loads(archive.read("layout"))
             rows = {name: pa.ipc.open_stream(archive.read(name)).read_all() for name in archive.namelist()[1:]}
             return Description(Layout(start, end, cuts, key_frames), rows, damaged)
-        return None
 
     def clear(self, videos: set[str] | None = None) -> None:
-        for path in self._folder.glob("*"):
-            if videos is None or path.name.partition("-")[0] in videos:
+        for path in [path for path in self._found if videos is None or path.name.partition("-")[0] in videos]:
+            with storage_errors(self._library, "written"), suppress(FileNotFoundError):
                 path.unlink()
+            self._found.remove(path)

@@ -11,6 +11,8 @@ from typing import Any, NamedTuple
 import pyarrow as pa
 import xxhash
 
+from shotseek.errors import access_error
+from shotseek.paths import is_url, locate
 from shotseek.results import VideoInfo
 from shotseek.shots.layout import Layout
 
@@ -52,21 +54,27 @@ class FileRecord(NamedTuple):
         """While this stays the same, so do the bytes. No program can put the change time back."""
         return self.size, self.mtime_ns, self.ctime_ns
 
-    def is_unchanged(self) -> bool:
+    def look(self) -> tuple[int, int, int] | None:
+        """The stamp of what is at its path now. A server that does not answer is an error, not an absence."""
         try:
-            now = os.stat(self.path)  # noqa: PTH116
-        except OSError:
-            return False
-        return (now.st_size, now.st_mtime_ns) == (self.size, self.mtime_ns)
+            now = locate(self.path).stat()
+        except OSError as error:
+            if is_url(self.path) and not isinstance(error, FileNotFoundError):
+                raise access_error(self.path, error) from error
+            return None
+        return now.st_size, now.st_mtime_ns, now.st_ctime_ns
+
+    def is_unchanged(self) -> bool:
+        """On a disk, a change of owner or a new link also changes the change time."""
+        compared = 3 if is_url(self.path) else 2
+        return (self.look() or ())[:compared] == self.stamp[:compared]
 
     def is_present(self) -> bool:
-        try:
-            now = os.stat(self.path)  # noqa: PTH116
-        except OSError:
-            return False
-        return (now.st_size, now.st_mtime_ns) == (self.size, self.mtime_ns) or (
-            not self.offline and now.st_size == self.size
-        )
+        """Of a URL, as far as the last run knew, as a request for each hit would slow every search."""
+        if is_url(self.path):
+            return not self.offline
+        now = self.look()
+        return now is not None and now[0] == self.size and (now[1] == self.mtime_ns or not self.offline)
 
 
 FILE_SCHEMA = pa.schema(

@@ -1,16 +1,17 @@
 """The library as one commit left it. Nothing in it changes, so what was read is kept."""
 
+import io
 import math
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from functools import cached_property
-from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numpy as np
 import pyarrow as pa
 
 from shotseek.arrays import Array
+from shotseek.paths import Place
 from shotseek.store import records
 from shotseek.store.addresses import Addresses
 from shotseek.store.head import Head
@@ -25,7 +26,7 @@ _KEPT_RECORDS, _KEPT_RECENT = 5_000, 16
 
 
 class Snapshot:
-    def __init__(self, folder: Path, head: Head, earlier: "Snapshot | None" = None) -> None:
+    def __init__(self, folder: Place, head: Head, earlier: "Snapshot | None" = None) -> None:
         """What has not changed is taken over from an `earlier` one."""
         self.folder, self.head = folder, head
         self._session: object = earlier._session if earlier else new_session()
@@ -114,7 +115,7 @@ class Snapshot:
 
     def fit(self, build: str) -> dict[str, Array]:
         if build not in self._fits and build in self.head.fits:
-            with np.load(self.folder / "fits" / self.head.fits[build]) as arrays:
+            with np.load(io.BytesIO((self.folder / "fits" / self.head.fits[build]).read_bytes())) as arrays:
                 self._fits[build] = dict(arrays)
         return self._fits.get(build, {})
 

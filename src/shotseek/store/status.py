@@ -1,12 +1,12 @@
 """What a library holds, in sum."""
 
 from collections import Counter
-from contextlib import suppress
-from pathlib import Path
 
 import numpy as np
 
+from shotseek.paths import locate
 from shotseek.results import Problem, Status
+from shotseek.store.files import size_of
 from shotseek.store.snapshot import Snapshot
 
 
@@ -18,10 +18,6 @@ def status(snapshot: Snapshot) -> Status:
     warnings = [
         pair for name in ("warning", "depth_warning") for pair in zip(files, videos[name].to_pylist(), strict=True)
     ] + [(file, file.warning) for file in files]
-    size = 0
-    for path in snapshot.folder.rglob("*"):
-        with suppress(OSError):
-            size += path.stat().st_size if path.is_file() else 0
     return Status(
         library=snapshot.folder,
         format=snapshot.head.format,
@@ -30,14 +26,14 @@ def status(snapshot: Snapshot) -> Status:
         shots=len(files) + len(pc.list_flatten(videos["cuts"])),
         key_frames=len(pc.list_flatten(videos["key_frames"])),
         seconds=round(sum(videos["seconds"].to_pylist()), 3),
-        bytes=size,
+        bytes=size_of(snapshot.folder),
         channels=list(snapshot.head.channels),
         excludes=snapshot.head.excludes,
-        folders=[(Path(folder), count) for folder, count in sorted(Counter(file.volume for file in files).items())],
+        folders=[(locate(folder), count) for folder, count in sorted(Counter(file.volume for file in files).items())],
         failed=[
-            Problem(Path(file.path), file.failure)
+            Problem(locate(file.path), file.failure)
             for file in sorted(snapshot.files, key=lambda f: f.path)
             if file.failure
         ],
-        warnings=sorted((Problem(Path(file.path), text) for file, text in warnings if text), key=lambda p: p.path),
+        warnings=sorted((Problem(locate(file.path), text) for file, text in warnings if text), key=lambda p: p.path),
     )

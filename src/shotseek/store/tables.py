@@ -3,26 +3,29 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
 
 from shotseek.arrays import Array
 from shotseek.errors import LibraryError, ShotseekError
+from shotseek.paths import Place
+from shotseek.store.bucket import lance_options
+from shotseek.urls import Url
 
 Dataset = Any
 STORAGE_VERSION = "2.1"
 
 
-def location(folder: Path, table: str) -> str:
-    return (folder / f"{table}.lance").as_uri()
+def location(folder: Place, table: str) -> dict[str, Any]:
+    options = {"storage_options": lance_options(folder)} if isinstance(folder, Url) else {}
+    return {"uri": (folder / f"{table}.lance").as_uri(), **options}
 
 
-def open_table(folder: Path, table: str, version: int, session: object = None) -> Dataset:
+def open_table(folder: Place, table: str, version: int, session: object = None) -> Dataset:
     import lance
 
-    return lance.dataset(location(folder, table), version=version, session=session)
+    return lance.dataset(**location(folder, table), version=version, session=session)
 
 
 def new_session() -> object:
@@ -54,7 +57,7 @@ def one_of(column: str, ids: Iterable[str]) -> str:
 
 
 @contextmanager
-def storage_errors(folder: Path, doing: str) -> Iterator[None]:
+def storage_errors(folder: Place, doing: str) -> Iterator[None]:
     """Lance reports the system's errors inside long messages of several types."""
     try:
         yield
@@ -65,4 +68,11 @@ def storage_errors(folder: Path, doing: str) -> Iterator[None]:
             raise
         system = re.search(r"([A-Z][a-z -]+) \(os error \d+\)", str(error))
         cause = system[1] if system else getattr(error, "strerror", None) or str(error).split(", /")[0]
+        if isinstance(folder, Url) and not getattr(error, "strerror", None):
+            # Lance quotes the server's answer, which may name the credentials.
+            status = re.search(r"\b[45]\d\d [A-Z][A-Za-z ]+", str(error))
+            cause = (
+                f"its server answered {status[0]}" if status else "its server cannot be reached, or a file is missing"
+            )
+            raise LibraryError(f"{folder}: the library cannot be {doing}: {cause}") from None
         raise LibraryError(f"{folder}: the library cannot be {doing}: {cause}") from error

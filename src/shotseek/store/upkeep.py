@@ -1,12 +1,18 @@
 """Keep tables compact and indexed, and remove what no commit and no reader needs."""
 
 import logging
-import shutil
+import math
+import time
+from collections.abc import Collection
+from itertools import pairwise
 from pathlib import Path
 
+from shotseek.paths import Place
+from shotseek.store.files import entries_of, remove_tree
 from shotseek.store.head import Head
 from shotseek.store.leases import versions_in_use
 from shotseek.store.tables import Dataset, open_table
+from shotseek.urls import Url
 
 INDEXED_ROWS = 30_000
 """Below this, scanning every vector is about as quick as an index, and exact."""
@@ -15,6 +21,7 @@ _FRAGMENT_ROWS = 20_000
 _SMALL_FRAGMENTS = 8
 _UNINDEXED_ROWS = 5_000
 _RETRAIN_GROWTH = 4
+GRACE_SECONDS = 600
 _BITS = 3
 """For each value of a vector. A search rescores its candidates exactly, and the index is held in memory."""
 
@@ -31,37 +38,62 @@ def compact(dataset: Dataset, *, purge: bool) -> None:
         )
 
 
-def keep_index(dataset: Dataset, table: str, head: Head) -> None:
+def keep_index(dataset: Dataset, trained: int) -> int:
+    """Takes and gives how many rows the table had when its vector index was trained."""
     rows = dataset.count_rows()
     if rows < INDEXED_ROWS or "time" not in dataset.schema.names:
-        return
+        return trained
     if not dataset.has_index:
         dataset.create_scalar_index("video", "BTREE")
-    if "vector" in dataset.schema.names and rows > _RETRAIN_GROWTH * head.trained.get(table, 0):
+    if "vector" in dataset.schema.names and rows > _RETRAIN_GROWTH * trained:
         log.info("Building the vector index over %d rows", rows)
-        dataset.create_index(
-            "vector", "IVF_RQ", metric="dot", num_partitions=int(2 * rows**0.5), num_bits=_BITS, replace=True
-        )
-        head.trained[table] = rows
-    elif dataset.stats.index_stats("video_idx")["num_unindexed_rows"] > _UNINDEXED_ROWS:
+        _train(dataset, int(2 * rows**0.5))
+        return int(rows)
+    if dataset.stats.index_stats("video_idx")["num_unindexed_rows"] > _UNINDEXED_ROWS:
         dataset.optimize.optimize_indices()
+    return trained
 
 
-def clean_up(folder: Path, head: Head) -> None:
-    """Only the writer may call this, with nothing unpublished."""
-    readers = versions_in_use(folder)
+def _train(dataset: Dataset, partitions: int) -> None:
+    """Footage in which little changes, as from one fixed camera, may have too few distinct vectors for so many."""
+    try:
+        dataset.create_index("vector", "IVF_RQ", metric="dot", num_partitions=partitions, num_bits=_BITS, replace=True)
+    except RuntimeError as error:
+        if partitions == 1 or "IVF partitions" not in str(error):
+            raise
+        _train(dataset, max(1, partitions // 8))
+
+
+def clean_up(folder: Place, head: Head, dropped: Collection[str], *, purge: bool) -> None:
+    """Only the writer may call this, with nothing unpublished.
+
+    In a bucket, readers leave no notes and a deposed writer may still be running. So only what has been outdated for
+    a while goes, unless this is a `purge`.
+    """
+    readers = [] if isinstance(folder, Url) else versions_in_use(folder)
     if readers is None:
         return
+    grace = GRACE_SECONDS if isinstance(folder, Url) and not purge else -math.inf
     for table, version in head.tables.items():
         dataset = open_table(folder, table, version)
         needed = {version, *(reader.get(table) for reader in readers)}
-        if old := [entry["version"] for entry in dataset.versions() if entry["version"] not in needed]:
-            dataset.cleanup_old_versions(versions=old, delete_unverified=True)
+        old = [
+            entry["version"]
+            for entry, following in pairwise(dataset.versions())
+            if entry["version"] not in needed
+            and entry["version"] < version
+            and time.time() - following["timestamp"].timestamp() > grace
+        ]
+        if old:
+            dataset.cleanup_old_versions(versions=old, delete_unverified=isinstance(folder, Path))
     if all(reader == head.tables for reader in readers):
-        for path in folder.glob("*.lance"):
-            if path.stem not in head.tables:
-                shutil.rmtree(path)
-    if not readers:
-        for path in folder.glob("fits/*"):
-            if path.name not in head.fits.values():
-                path.unlink()
+        for path in entries_of(folder):
+            if (
+                path.suffix == ".lance"
+                and path.stem not in head.tables
+                and (isinstance(path, Path) or purge or path.stem in dropped)
+            ):
+                remove_tree(path)
+    for path in () if readers else entries_of(folder / "fits"):
+        if path.name not in head.fits.values() and time.time() - path.stat().st_mtime_ns / 1e9 > grace:
+            path.unlink()

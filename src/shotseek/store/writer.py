@@ -1,56 +1,43 @@
 """The one writer of a library."""
 
 import io
-import logging
 import os
-import platform
-import shutil
+import time
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from copy import deepcopy
-from pathlib import Path
+from functools import partial
 
 import numpy as np
 import pyarrow as pa
-from filelock import FileLock, Timeout
 
 from shotseek.arrays import Array
 from shotseek.errors import LibraryError
 from shotseek.notation import has_stray_bytes
-from shotseek.store import records, upkeep
-from shotseek.store.head import Head, read_head, replace_file, write_head
+from shotseek.paths import Place
+from shotseek.store import locks, records, upkeep
+from shotseek.store.files import replace_file
+from shotseek.store.head import Head, read_head
 from shotseek.store.records import FILES, VIDEOS, FileRecord, VideoRecord
 from shotseek.store.snapshot import Snapshot
 from shotseek.store.tables import STORAGE_VERSION, Dataset, location, one_of, open_table, storage_errors
+from shotseek.urls import RETRY_SECONDS, Url
 
 _COMMITS_BETWEEN_UPKEEP = 40
 
-log = logging.getLogger(__name__)
-
 
 @contextmanager
-def open_writer(folder: Path) -> Iterator["Writer"]:
+def open_writer(folder: Place) -> Iterator["Writer"]:
     """Makes the library if need be, and waits for any other writer. What is not committed by the end is dropped."""
     if has_stray_bytes(str(folder)) or any(character < " " for character in str(folder)):
         raise LibraryError(f"{folder}: a library's own path must be UTF-8 text, without control characters")
     read_head(folder)
-    holder = folder / "writer.txt"
     with storage_errors(folder, "written"):
-        folder.mkdir(parents=True, exist_ok=True)
-        lock = FileLock(folder / "writer.lock")
-        try:
-            lock.acquire(timeout=0.5)
-        except Timeout:
-            name = holder.read_text(errors="replace") if holder.exists() else "another process"
-            log.warning("Waiting for %s, which is writing to %s", name, folder)
-            lock.acquire()
-        except NotImplementedError as error:
-            raise LibraryError(f"{folder}: its file system has no locks, so it cannot hold a library") from error
+        lock = locks.acquire(folder)
     try:
         with storage_errors(folder, "written"):
-            holder.write_text(f"process {os.getpid()} on {platform.node()}")
-            writer = Writer(folder)
+            writer = Writer(folder, lock)
         yield writer
     finally:
         lock.release()
@@ -59,12 +46,11 @@ def open_writer(folder: Path) -> Iterator["Writer"]:
 class Writer:
     """Gathers changes, and writes them on `commit`."""
 
-    def __init__(self, folder: Path) -> None:
-        self.folder = folder
+    def __init__(self, folder: Place, lock: locks.Lock) -> None:
+        self.folder, self._lock = folder, lock
         head = read_head(folder)
         if head is None:
-            write_head(folder, head := Head())
-            (folder / "readers").mkdir(exist_ok=True)
+            lock.publish(head := Head())
         self.head = head
         self.snapshot = Snapshot(folder, deepcopy(head))
         """As of the last commit."""
@@ -73,6 +59,7 @@ class Writer:
         self._videos: dict[str, VideoRecord] = {}
         self._files: dict[str, FileRecord] = {}
         self._dropped: dict[tuple[str, str], set[str]] = defaultdict(set)
+        self._dropped_tables: set[str] = set()
         self._commits = 0
 
     def check_file_system(self) -> None:
@@ -104,6 +91,7 @@ class Writer:
             self._dropped[table, "video"].update(videos)
 
     def drop_table(self, table: str) -> None:
+        self._dropped_tables.add(table)
         for entries in (self.head.tables, self.head.fits, self.head.trained, self._datasets):
             entries.pop(table, None)
 
@@ -122,14 +110,10 @@ class Writer:
         if self._files:
             self._rows[FILES].append(records.files_table(self._files.values()))
         changed = {*self._rows, *(table for table, _ in self._dropped)}
-        with storage_errors(self.folder, "written"):
-            for (table, column), ids in self._dropped.items():
-                if table in self.head.tables:
-                    self._dataset(table).delete(one_of(column, ids))
-            for table, parts in self._rows.items():
-                self._append(table, pa.concat_tables(parts).combine_chunks())
-            self.head.unsettled = sorted({*self.head.unsettled, *changed})
-            self._publish()
+        for table in sorted(changed):
+            self._attempt(self._write, table)
+        self.head.unsettled = sorted({*self.head.unsettled, *changed})
+        self._publish()
         for gathered in (self._rows, self._videos, self._files, self._dropped):
             gathered.clear()
         self._commits += bool(changed)
@@ -138,26 +122,53 @@ class Writer:
 
     def tidy(self, *, purge: bool = False) -> None:
         """Compact, index and clean up. With `purge`, no deleted row's bytes stay behind."""
-        with storage_errors(self.folder, "written"):
-            for table in self.head.unsettled:
-                if table in self.head.tables:
-                    upkeep.compact(self._dataset(table), purge=purge)
-                    upkeep.keep_index(self._dataset(table), table, self.head)
-            self._publish()
-            upkeep.clean_up(self.folder, self.head)
+        for table in self.head.tables.keys() & self.head.unsettled:
+            self._attempt(partial(self._keep_up, purge=purge), table)
+        self._publish()
+        self._lock.confirm()
+        self._attempt(lambda _: upkeep.clean_up(self.folder, self.head, self._dropped_tables, purge=purge), "")
 
     def settle(self) -> None:
         """Note that fits and upkeep have caught up with the rows."""
         self.head.unsettled = []
         self.commit()
 
+    def _write(self, table: str) -> None:
+        for (name, column), ids in self._dropped.items():
+            if name == table and table in self.head.tables:
+                with self._one_step(table) as dataset:
+                    dataset.delete(one_of(column, ids))
+        if table in self._rows:
+            self._append(table, pa.concat_tables(self._rows[table]).combine_chunks())
+
+    def _keep_up(self, table: str, *, purge: bool) -> None:
+        rows = self._dataset(table).count_rows()
+        upkeep.compact(self._dataset(table), purge=purge)
+        trained = upkeep.keep_index(self._dataset(table), self.head.trained.get(table, 0))
+        if self._dataset(table).count_rows() != rows:
+            raise locks.taken_over(self.folder)
+        self.head.trained |= {table: trained} if trained else {}
+
+    def _attempt(self, change: Callable[[str], None], table: str) -> None:
+        """Lance retries neither its commits nor its listings. So in a bucket, a failed change is undone and redone."""
+        for pause in RETRY_SECONDS if isinstance(self.folder, Url) else ():
+            with suppress(LibraryError), storage_errors(self.folder, "written"):
+                return change(table)
+            self._datasets.pop(table, None)
+            time.sleep(pause)
+        with storage_errors(self.folder, "written"):
+            return change(table)
+
     def _publish(self) -> None:
         self.head.tables |= {table: dataset.version for table, dataset in self._datasets.items()}
         if self.head != self.snapshot.head:
-            write_head(self.folder, self.head)
-            self.snapshot = Snapshot(self.folder, deepcopy(self.head))
+            with storage_errors(self.folder, "written"):
+                self._lock.publish(self.head)
+            self.snapshot = Snapshot(self.folder, deepcopy(self.head), self.snapshot)
 
     def _dataset(self, table: str) -> Dataset:
+        """To be changed at once."""
+        self._lock.confirm()
         if table not in self._datasets:
             dataset = open_table(self.folder, table, self.head.tables[table])
             if dataset.latest_version != dataset.version:
@@ -165,13 +176,23 @@ class Writer:
             self._datasets[table] = dataset
         return self._datasets[table]
 
+    @contextmanager
+    def _one_step(self, table: str) -> Iterator[Dataset]:
+        """Lance would quietly merge in the last change of a deposed writer."""
+        version = self._dataset(table).version
+        yield self._datasets[table]
+        if self._datasets[table].version > version + 1:
+            raise locks.taken_over(self.folder)
+
     def _append(self, table: str, rows: pa.Table) -> None:
         import lance
 
         if table in self.head.tables:
-            self._datasets[table] = lance.write_dataset(rows, self._dataset(table), mode="append")
+            with self._one_step(table) as dataset:
+                self._datasets[table] = lance.write_dataset(rows, dataset, mode="append")
         else:
-            with suppress(FileNotFoundError):
-                shutil.rmtree(self.folder / f"{table}.lance")
+            self._lock.confirm()
             where = location(self.folder, table)
-            self._datasets[table] = lance.write_dataset(rows, where, data_storage_version=STORAGE_VERSION)
+            self._datasets[table] = lance.write_dataset(
+                rows, **where, mode="overwrite", data_storage_version=STORAGE_VERSION
+            )

@@ -14,6 +14,7 @@ from typing import Any
 
 from shotseek.errors import EmptyLibraryError, ShotseekError
 from shotseek.results import Progress, to_json
+from shotseek.urls import Url
 from shotseek.web.schemas import Indexing
 
 
@@ -113,7 +114,7 @@ def _work(library: str, folders: list[str], workers: int | None, channels: list[
     with suppress(EmptyLibraryError):
         # Only files that the library knows are named, so nothing else is read.
         files = [*(opened.videos() if channels else ()), *(p.path for p in opened.status().failed if retry)]
-        if files := [file for file in files if file.is_file()]:
+        if files := [file for file in files if isinstance(file, Url) or file.is_file()]:
             _tell(unread=opened.index(files, retry=retry, **options).failed)
     teller.watches = True
     for report in opened.watch(folders, **options) if folders else ():

@@ -9,6 +9,7 @@ from shotseek import limits
 from shotseek.errors import BadFileError
 from shotseek.media import playback
 from shotseek.media.reading import Source, Stretch
+from shotseek.paths import Place
 from shotseek.results import CopyGroup, Hit
 
 if TYPE_CHECKING:
@@ -39,7 +40,7 @@ def search(library: str, query: dict[str, Any], files: dict[str, Path]) -> list[
     return _library(library).search(**query)
 
 
-def export(library: str, video: Path, start: float, end: float, target: Path) -> None:
+def export(library: str, video: Place, start: float, end: float, target: Path) -> None:
     _library(library).export(video, start, end, target, force=True)
 
 

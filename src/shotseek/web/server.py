@@ -16,8 +16,9 @@ import uvicorn
 
 from shotseek import checks, limits
 from shotseek.channels import registry
-from shotseek.errors import EmptyLibraryError, ShotseekError, UsageError, access_error
+from shotseek.errors import EmptyLibraryError, ShotseekError, UsageError
 from shotseek.library import Library
+from shotseek.paths import check_exists
 from shotseek.web.app import create_app
 from shotseek.web.services import Services
 
@@ -68,11 +69,8 @@ def _checked_roots(library: Library, folders: Sequence[str]) -> list[str]:
         known = [str(folder) for folder, _ in library.status().folders]
     roots = checks.paths(folders)
     for root in roots:
-        try:
-            root.stat()
-        except OSError as error:
-            if str(root) not in known:
-                raise access_error(root, error) from error
+        if str(root) not in known:
+            check_exists(root)
     return list(map(str, roots))
 
 
