@@ -6,7 +6,7 @@ SAMPLES = $(shell $(BIN)/python -c "from importlib.util import find_spec; print(
 FOLDER = $(if $(VIDEOS),$(VIDEOS),$(SAMPLES))
 export QUERY
 
-.PHONY: demo test lint benchmark
+.PHONY: demo test lint wheel benchmark
 
 demo: .venv/.demo
 	@$(BIN)/shotseek search --library demo-library --in "$(FOLDER)" --top 5 -- "$$QUERY" || [ $$? -eq 3 ]
@@ -18,6 +18,10 @@ lint: .venv/.dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	$(BIN)/lint-imports --no-cache --no-logo
+
+wheel: .venv/.dev
+	$(BIN)/python tests/check_install.py
 
 benchmark: .venv/.dev .venv-baseline/.ready
 	$(BIN)/python benchmarks/speed.py --baseline-python .venv-baseline/bin/python "$(FOLDER)"

@@ -15,12 +15,14 @@ import pyarrow as pa
 
 from shotseek.arrays import unit
 from shotseek.channels import registry
+from shotseek.channels.columns import array_of, vector_column
 from shotseek.channels.pipeline import THUMBNAILS
 from shotseek.channels.semantic.channel import stored, vectors_of
+from shotseek.indexing.pool import Pool
 from shotseek.indexing.settling import settle
 from shotseek.shots.layout import Layout
 from shotseek.store.head import read_head
-from shotseek.store.records import FileRecord, VideoRecord
+from shotseek.store.records import FILES, VIDEOS, FileRecord, VideoRecord
 from shotseek.store.snapshot import Snapshot
 from shotseek.store.writer import open_writer
 
@@ -60,6 +62,38 @@ def inflate(small, large, key_frames, thumbnails=True):
             if number % 1000 == 999:
                 writer.commit()
         settle(writer)
+
+
+def repeat(small, large, times):
+    """Every video so many times over, in every channel, with the same noise on each vector."""
+    source, rng = Snapshot(small, read_head(small)), np.random.default_rng(0)
+    with open_writer(large) as writer:
+        writer.head.channels = source.head.channels
+        for video in source.video_rows:
+            held = {
+                name: source.rows_of(name, [video]).get(video) for name in source.head.tables.keys() - {FILES, VIDEOS}
+            }
+            for number in range(times):
+                tables = {name: _noisy(name, rows.drop_columns("video"), rng) for name, rows in held.items() if rows}
+                record = replace(source.video(video), video=rng.bytes(16).hex() if number else video)
+                writer.put_video(record, tables, new=True)
+                file = source.files_of[video][0]
+                writer.put_file(
+                    file._replace(path=f"{file.path}.{number}", video=record.video) if number else file, new=True
+                )
+            writer.commit()
+        settle(writer, Pool(2))
+
+
+def _noisy(name, rows, rng):
+    if "vector" not in rows.column_names:
+        return rows
+    semantic = name.startswith("semantic")
+    vectors = vectors_of(rows) if semantic else array_of(rows, "vector")
+    lengths = np.linalg.norm(vectors, axis=1, keepdims=True)
+    noisy = lengths * unit(vectors + NOISE * lengths * unit(rng.standard_normal(vectors.shape, np.float32)))
+    column = stored(noisy) if semantic else vector_column(noisy, rows["vector"].type)
+    return rows.set_column(rows.column_names.index("vector"), "vector", column)
 
 
 if __name__ == "__main__":
