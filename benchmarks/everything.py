@@ -2,9 +2,9 @@
 
     python benchmarks/everything.py WORK CLIP...
 
-The first clip must be an MP4 file of some seconds. A 4K and an hour-long video are made of it, and some stereo ones are
-rendered. The large library repeats the small one's rows with noise. Each query's time is the median of three, warm but for
-the command line.
+The first clip must be an MP4 file of some seconds. A 4K and an hour-long video are made of it, and some stereo ones
+are rendered. The large library repeats the small one's rows with noise. Each query's time is the median of three, warm
+but for the command line.
 """
 
 import itertools
@@ -13,6 +13,7 @@ import shutil
 import statistics
 import sys
 import time
+from fractions import Fraction
 from pathlib import Path
 
 import av
@@ -46,7 +47,7 @@ def prepare(work, clips):
     with av.open(str(clips[0])) as source, av.open(str(work / "4k.mp4"), "w") as output:
         stream = output.add_stream("libx264", 30, {"preset": "superfast", "g": "30"}, width=3840, height=2160)
         for number, frame in enumerate(itertools.islice(source.decode(video=0), 300)):
-            frame.pts = frame.time_base = None
+            frame.pts, frame.time_base = number, Fraction(1, 30)
             frame.pict_type = 0
             output.mux(stream.encode(frame))
             if number == 20:
@@ -68,7 +69,8 @@ def indexing(work):
         index(channel, "videos", "small", "--channels", channel)
     status = Library(work / "small").status()
     print(
-        f"{status.videos} videos, {status.shots} shots, {status.seconds:.0f} s; {status.bytes / status.seconds * 3600e-6:.0f} MB an hour"
+        f"{status.videos} videos, {status.shots} shots, {status.seconds:.0f} s; "
+        f"{status.bytes / status.seconds * 3600e-6:.0f} MB an hour"
     )
 
 
@@ -135,9 +137,8 @@ def main(work, *clips):
     if not (work / "large").exists():
         prepare(work, clips)
         indexing(work)
-        print(
-            f"storing and fitting 100 times as much: {median(lambda: repeat(work / 'small', work / 'large', 100), 1):.0f} s"
-        )
+        seconds = median(lambda: repeat(work / "small", work / "large", 100), 1)
+        print(f"storing and fitting 100 times as much: {seconds:.0f} s")
     for size in ("small", "large"):
         print(f"{size:24}{'command':>9}{'Python':>9}{'HTTP':>9}")
         with serving("--library", str(work / size)) as (_, client):

@@ -45,7 +45,7 @@ def inflate(small, large, key_frames, thumbnails=True):
             keys = (bounds[:-1] + 1).tolist()
             noisy = unit(vectors[picked] + NOISE * unit(rng.standard_normal((SHOTS, 768), np.float32)))
             tables = {
-                semantic.build: pa.table([keys, stored(noisy)], schema=semantic.schema),
+                semantic.build: pa.table([keys, stored(noisy), rows["layout"].take(picked)], schema=semantic.schema),
                 fingerprint.build: traces.take(rng.integers(0, len(traces), 1)).select(fingerprint.schema.names),
             }
             if thumbnails:

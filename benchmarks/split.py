@@ -25,7 +25,7 @@ from shotseek.paths import Patterns
 PARTS = {
     "decoder": [("decoder.py", "_decode"), ("packets.py", "_demux"), ("container.py", "_open")],
     "scaler": [("frame.py", "scale")],
-    "model": [("towers.py", "embed")],
+    "model": [("towers.py", "see")],
 }
 
 

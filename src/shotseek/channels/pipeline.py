@@ -1,12 +1,14 @@
 """Decode a stretch of video, find its shots, and let channels describe it. For indexing and queries alike."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
 import pyarrow as pa
 
 from shotseek.channels.protocol import Channel, Needs
 from shotseek.errors import BadFileError
+from shotseek.machine import threads
 from shotseek.media.depth import with_depth
 from shotseek.media.frame import Frame
 from shotseek.media.packing import FLAT
@@ -56,13 +58,20 @@ def describe(
     elif scheduled:
         reading = Reading(path, stretch, stereo=stereo)
         rows = _feed(reading, layout.replay(reading), scheduled)
-    # Other needs get passes of their own, so that what a channel sees never depends on which others are built.
-    for needs in dict.fromkeys(channel.needs for channel in channels if channel.needs != Needs()):
+    found = layout
+
+    def own_pass(needs: Needs) -> dict[str, pa.Table]:
         reading = Reading(path, stretch, needs, context=CONTEXT_SECONDS if stretch.snap else 0, stereo=stereo)
-        frames = layout.replay(reading)
+        frames = found.replay(reading)
         if needs.depth and depth:
             frames = with_depth(frames, depth, float(probe(path, FLAT).info.frame_rate))
-        rows |= _feed(reading, frames, [channel for channel in channels if channel.needs == needs])
+        return _feed(reading, frames, [channel for channel in channels if channel.needs == needs])
+
+    # Other needs get passes of their own, so that what a channel sees never depends on which others are built.
+    others = dict.fromkeys(channel.needs for channel in channels if channel.needs != Needs())
+    with ThreadPoolExecutor(threads()) as beside:
+        for more in beside.map(own_pass, others):
+            rows |= more
     return Description(layout, rows, damaged)
 
 

@@ -43,7 +43,7 @@ class Search:
         self._located: set[Span] = set()
 
     def hits(self, top: int, per: Per) -> list[Hit]:
-        count = max(_LEAST_CANDIDATES, _CANDIDATES_PER_HIT * top)
+        count = max(_LEAST_CANDIDATES // min(3, max(1, self._ranker.voices - 1)), _CANDIDATES_PER_HIT * top)
         askers = [self._ranker, *(ranker for weight, ranker in self._feedback if weight > 0)]
         while True:
             found = [moments for ranker in askers for moments in ranker.candidates(count)]

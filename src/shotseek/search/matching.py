@@ -6,19 +6,10 @@ from functools import cached_property
 
 import numpy as np
 
-from shotseek.channels.fingerprint.alignment import (
-    BLANK,
-    CONFLICT,
-    MOVING,
-    NARROW,
-    STILL,
-    Alignment,
-    Line,
-    Piece,
-    align,
-    sample_rate,
-)
+from shotseek.channels.fingerprint.alignment import Alignment, Piece, align, sample_rate
+from shotseek.channels.fingerprint.changes import BLANK, CONFLICT, MOVING, NARROW, STILL
 from shotseek.channels.fingerprint.detail import Closeness, look_closely
+from shotseek.channels.fingerprint.lines import Line
 from shotseek.channels.fingerprint.trace import Trace
 from shotseek.media.reading import Source
 

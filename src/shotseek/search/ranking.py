@@ -72,6 +72,11 @@ class Ranker:
         return next(filter(None, (matcher.locate(shot, count) for matcher in locating)), [])
 
     @property
+    def voices(self) -> int:
+        """How many channels propose moments."""
+        return len(self._matchers)
+
+    @property
     def locates(self) -> bool:
         return any(isinstance(matcher, Locating) for matcher in self._matchers.values())
 

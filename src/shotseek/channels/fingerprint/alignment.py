@@ -1,8 +1,4 @@
-"""Align two traces in time, and follow the alignment as far as it holds.
-
-That two pictures look alike proves little: so do two takes, or two hours from one camera. What proves a copy is that
-they *change* alike, step after step. A stretch in which nothing changes is therefore kept apart as unproven.
-"""
+"""Align two traces in time, and follow the alignment as far as it holds."""
 
 from dataclasses import dataclass, replace
 from itertools import groupby
@@ -10,18 +6,13 @@ from itertools import groupby
 import numpy as np
 
 from shotseek.arrays import Array
+from shotseek.channels.fingerprint.changes import BLANK, CONFLICT, DIFFERENT, MOVING, NARROW, STILL, Chunk, compare
 from shotseek.channels.fingerprint.geometry import GRID, Fit, fit_picture, refine, shared_textures
-from shotseek.channels.fingerprint.signature import blur
+from shotseek.channels.fingerprint.lines import LEAST_FIT, SPEEDS, Line, best_line, distances
 from shotseek.channels.fingerprint.trace import Trace
 
-SPEEDS = np.array([1, 24 / 25, 25 / 24, *(s**k for s in (1.1, 1.15, 1.2, 1.25, 4 / 3, 1.42, 1.5) for k in (1, -1))])
 _SEARCH_SECONDS, _ANCHOR_SECONDS, _CHUNK_SECONDS = 8.0, 2.5, 8.0
-_LEAST_FIT = 0.55
-_STEP_SECONDS = 0.35
-_SLACK_SECONDS = (0.08, 0.22)
-_MOVING = 0.006
-"""The mean squared change of texture, over a step, that is more than compression causes."""
-_STEP_AGREES, _PROOF = 0.6, 0.72
+_PROOF = 0.72
 _SURE_SECONDS = 2.0
 _SURE = ((0.84, 0.5), (0.94, 0.35))
 """An agreement that is proof, and over what share of the picture. Two people making one gesture come close."""
@@ -29,22 +20,6 @@ _LEAST_PROOFS = 3
 _STILL_SECONDS = 1.5
 _GAP_SECONDS = 0.6
 """A mismatch this short, such as a flash or a transition seen at other instants, does not end a copy."""
-
-DIFFERENT, STILL, MOVING, BLANK, CONFLICT, NARROW = range(6)
-
-
-@dataclass(frozen=True)
-class Line:
-    """The time in `b` that goes with a time in `a`."""
-
-    speed: float
-    offset: float
-
-    def __call__(self, time: "float | Array") -> Array:
-        return np.asarray(self.speed * time + self.offset)
-
-    def inverse(self) -> "Line":
-        return Line(1 / self.speed, -self.offset / self.speed)
 
 
 @dataclass(frozen=True)
@@ -97,12 +72,12 @@ def _align(a: Trace, b: Trace, time_a: float, time_b: float, reach: float) -> Al
     at = int(np.abs(times_a - time_a).argmin())
     stride = 1 + len(times_b) // 48
     found = fit_picture(pictures_a[at], pictures_b[::stride], int(np.abs(times_b[::stride] - time_b).argmin()))
-    if found is None or found[1].likeness < _LEAST_FIT - 0.1:
+    if found is None or found[1].likeness < LEAST_FIT - 0.1:
         return None
     fit, guess = found[1], Line(1, time_b - time_a)
     for attempt in range(2):
-        gaps = _distances(shared_textures(pictures_a, fit.a), shared_textures(pictures_b, fit.b))
-        line, peaked = _best_line(times_a, times_b, gaps, at, guess)
+        gaps = distances(shared_textures(pictures_a, fit.a), shared_textures(pictures_b, fit.b))
+        line, peaked = best_line(times_a, times_b, gaps, at, guess)
         if attempt or peaked < 0.45:
             break
         # The geometry was fitted to a frame that may have been some way off in time.
@@ -117,141 +92,7 @@ def _align(a: Trace, b: Trace, time_a: float, time_b: float, reach: float) -> Al
     return _follow(a, b, float(times_a[at]), line, fit, reach)
 
 
-def _distances(first: Array, second: Array) -> Array:
-    """0 for equal textures, and about 1 for unrelated ones."""
-    x, y = first.reshape(len(first), -1), second.reshape(len(second), -1)
-    energy = (x * x).sum(axis=1)[:, None] + (y * y).sum(axis=1)
-    return np.asarray((energy - 2 * x @ y.T) / (energy + 1))
-
-
-def _best_line(times_a: Array, times_b: Array, gaps: Array, at: int, guess: Line) -> tuple[Line, float]:
-    """The line on which most samples of `a` near `at` meet their closest of `b`, and the share that do."""
-    least = gaps.min(axis=1, keepdims=True)
-    spread = np.minimum(np.median(gaps, axis=1, keepdims=True) - least, 0.5)
-    weights = (least[:, 0] < 1 - _LEAST_FIT) * np.exp(-0.5 * ((times_a - times_a[at]) / 2) ** 2)
-    # In slow footage, samples just outside a copy have close partners too, but not as close.
-    weights *= np.minimum(1, (np.quantile(least, 0.2) + 0.002) / (least[:, 0] + 0.002))
-    closeness = np.exp(-(gaps - least) / (0.35 * spread + 0.15 * least + 0.002))
-    rows = np.unique(np.clip(at + np.array([-6, -3, 0, 3, 6]), 0, len(times_a) - 1))
-    columns = np.argsort(gaps[rows], axis=1)[:, :3]
-    # A frame of a slower video is held for several samples, so the middle of the best ones is tried too.
-    met_at = np.column_stack(
-        [times_b[columns], np.median(times_b[columns], axis=1) + 0.06, times_b[columns[:, 0]] - 0.06]
-    )
-    through_a = np.append(np.repeat(times_a[rows], met_at.shape[1]), [times_a[at], times_a[at]])
-    through_b = np.append(met_at, [guess(times_a[at]), times_a[at]])
-    paths = through_b[:, None] + SPEEDS[:, None, None] * (times_a - through_a[:, None])
-    places = np.interp(paths, times_b, np.arange(len(times_b)))
-    sample = np.arange(len(times_a))
-    met = np.maximum(
-        closeness[sample, np.floor(places + 0.25).astype(int)], closeness[sample, np.ceil(places - 0.25).astype(int)]
-    )
-    inside = (paths > times_b[0] - 0.2) & (paths < times_b[-1] + 0.4)
-    votes = (met * inside) @ weights
-    votes[0] *= 1.12
-    votes[0, -2:] *= [1.005, 1.01]
-    speed, anchor = np.unravel_index(votes.argmax(), votes.shape)
-    line = Line(float(SPEEDS[speed]), float(through_b[anchor] - SPEEDS[speed] * through_a[anchor]))
-    return line, float(votes[speed, anchor] / (inside[speed, anchor] @ weights + 1e-9))
-
-
-@dataclass(frozen=True)
-class _Chunk:
-    times: Array
-    states: Array
-    agreement: Array
-    breadth: Array
-    """For each sample, the share of the picture that moves alike."""
-    partners: Array
-    """For each sample, when `b` shows it best."""
-    overlay: Array
-    stray: bool
-    """Whether some part in the middle of the picture keeps moving otherwise than its partner."""
-
-
-def _blocks(values: Array) -> Array:
-    return np.asarray(values.reshape(*values.shape[:-2], GRID // 4, 4, GRID // 4, 4).mean(axis=(-3, -1)))
-
-
-def _partners(times: Array, first: Array, times_b: Array, second: Array, line: Line) -> tuple[Array, Array]:
-    """For each texture, the closest blend of two consecutive ones of `b` near the line, and its time."""
-    x, y = first.reshape(len(first), -1), second.reshape(len(second), -1)
-    following = np.minimum(np.arange(len(y)) + 1, len(y) - 1)
-    steps = y[following] - y
-    lengths = (steps * steps).sum(axis=1)
-    along = x @ steps.T - (y * steps).sum(axis=1)
-    shares = np.clip(along / (lengths + 1e-6), 0, 1)
-    errors = (y * y).sum(axis=1) - 2 * x @ y.T - 2 * shares * along + shares**2 * lengths
-    when = times_b + shares * (times_b[following] - times_b)
-    late = np.maximum(times_b - line(times)[:, None], line(times)[:, None] - times_b[following])
-    slack = np.clip(0.6 * np.ptp(times) / len(times), *_SLACK_SECONDS)
-    best = np.argmin(errors + 1e4 * np.maximum(late - slack, 0), axis=1)
-    rows = np.arange(len(x))
-    return (y[best] + shares[rows, best, None].astype(np.float32) * steps[best]).reshape(first.shape), when[rows, best]
-
-
-def _compare(a: Trace, b: Trace, start: float, end: float, line: Line, fit: Fit) -> _Chunk | None:
-    times, pictures = a.between(start - 1.1, end + 1.1)
-    times_b, pictures_b = b.between(float(line(start)) - 2.5, float(line(end)) + 2.5)
-    if not len(times) or not len(times_b):
-        return None
-    first = shared_textures(pictures, fit.a)
-    second, partners = _partners(times, first, times_b, shared_textures(pictures_b, fit.b), line)
-
-    energy, error = _blocks(first**2 + second**2), _blocks((first - second) ** 2)
-    textured = energy > 0.15
-    agrees = textured & (error < 0.35 * energy)
-    blank = textured.sum(axis=(1, 2)) < 2
-    alike = ~blank & (agrees.sum(axis=(1, 2)) >= 0.45 * textured.sum(axis=(1, 2)))
-    inside = (line(times) > b.start - 0.1) & (line(times) < b.end + 0.05)
-    alike &= inside
-    states = np.where(blank & inside, BLANK, np.where(alike, STILL, DIFFERENT))
-
-    # Each sample's step runs to a later one, or at the end of a run from an earlier one.
-    later = np.minimum(times.searchsorted(times + _STEP_SECONDS), len(times) - 1)
-    earlier = np.maximum(times.searchsorted(times - _STEP_SECONDS, "right") - 1, 0)
-    other = np.where(alike[later] & (later > np.arange(len(times))), later, earlier)
-    stepped = alike & alike[other]
-    change_a, change_b = (first[other] - first)[stepped], (second[other] - second)[stepped]
-    agreement, overlay, stray = np.zeros(len(times)), np.zeros((GRID, GRID), bool), False
-    breadth = np.zeros(len(times))
-    if stepped.any():
-        overlay = _overlay(first[alike], second[alike])
-        power, product = ((change_a**2 + change_b**2) / 2) * ~overlay, change_a * change_b * ~overlay
-        # Captions come and go in the lowest quarter, so there only agreement counts.
-        low = slice(GRID * 3 // 4, None)
-        captioned = product[:, low].sum(axis=(1, 2)) < 0.5 * power[:, low].sum(axis=(1, 2))
-        power[captioned, low] = product[captioned, low] = 0
-        amount = power.mean(axis=(1, 2))
-        agreement[stepped] = product.mean(axis=(1, 2)) / (amount + 1e-9)
-        agreed = agreement[stepped]
-        states[stepped] = np.select(
-            [(amount > _MOVING) & (agreed > _STEP_AGREES), (amount > 3 * _MOVING) & (agreed < _STEP_AGREES)],
-            [MOVING, CONFLICT],
-            STILL,
-        )
-        agreement[stepped] *= amount > _MOVING
-        breadth[stepped] = (_blocks(product) > np.maximum(0.6 * _blocks(power), 3 * _MOVING)).mean(axis=(1, 2))
-        # A figure on a plain ground has too little detail to be told from another.
-        breadth *= textured.mean(axis=(1, 2)) > 0.7
-        moved = states[stepped] == MOVING
-        if moved.any():
-            middle_power, middle_product = (_blocks(values[moved].mean(axis=0))[1:-2] for values in (power, product))
-            stray = bool(
-                ((middle_power > max(0.08, amount[moved].mean())) & (middle_product < 0.4 * middle_power)).any()
-            )
-    own = (times >= start) & (times < end)
-    return _Chunk(times[own], states[own], agreement[own], breadth[own], partners[own], overlay, stray)
-
-
-def _overlay(first: Array, second: Array) -> Array:
-    """Where the two differ all the time, and one of them changes far less than the other, or neither changes."""
-    differs = blur(np.median(np.abs(first - second), axis=0), 1.0) > 0.33
-    spreads = np.sort([blur(textures.std(axis=0), 1.0) for textures in (first, second)], axis=0)
-    return np.asarray(blur((differs & (spreads[0] < 0.6 * spreads[1] + 0.1)).astype(np.float32), 1.0) > 0.25)
-
-
-def _refit(line: Line, chunks: list[_Chunk]) -> Line:
+def _refit(line: Line, chunks: list[Chunk]) -> Line:
     """Fit the line to when the moving samples were met. The usual speeds are preferred while they fit as well."""
     times, partners = (
         np.concatenate([getattr(c, name)[c.states == MOVING] for c in chunks]) for name in ("times", "partners")
@@ -271,12 +112,12 @@ def _refit(line: Line, chunks: list[_Chunk]) -> Line:
 
 def _follow(a: Trace, b: Trace, time: float, line: Line, fit: Fit, reach: float) -> Alignment | None:
     low, high = time - _ANCHOR_SECONDS, time + _ANCHOR_SECONDS
-    anchor = _compare(a, b, low, high, line, fit)
+    anchor = compare(a, b, low, high, line, fit)
     if anchor is None or (anchor.states == CONFLICT).sum() > 2 + (anchor.states == MOVING).sum():
         return None
     better = _refit(line, [anchor])
     if np.abs(better(anchor.times) - line(anchor.times)).max() > 0.06:
-        anchor = _compare(a, b, low, high, better, fit) or anchor
+        anchor = compare(a, b, low, high, better, fit) or anchor
     chunks, line = [anchor], better
     while True:
         times, states, agreement = (
@@ -297,10 +138,10 @@ def _follow(a: Trace, b: Trace, time: float, line: Line, fit: Fit, reach: float)
         length = min(max(high - low, _CHUNK_SECONDS) / 2, 60) if high - low > 60 else _CHUNK_SECONDS
         if back:
             low -= length
-            chunks[:0] = filter(None, [_compare(a, b, low, low + length, line, fit)])
+            chunks[:0] = filter(None, [compare(a, b, low, low + length, line, fit)])
         if on:
             high += length
-            chunks += filter(None, [_compare(a, b, high - length, high, line, fit)])
+            chunks += filter(None, [compare(a, b, high - length, high, line, fit)])
         line = _refit(line, chunks)
 
     # A copy's edge lies between the last sample that agrees and the first that does not.

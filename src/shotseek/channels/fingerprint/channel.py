@@ -10,7 +10,8 @@ import pyarrow as pa
 from shotseek.arrays import Array
 from shotseek.channels.columns import array_of, vector_column
 from shotseek.channels.fingerprint import signature as sig
-from shotseek.channels.fingerprint.alignment import MOVING, NARROW, STILL, align
+from shotseek.channels.fingerprint.alignment import align
+from shotseek.channels.fingerprint.changes import MOVING, NARROW, STILL
 from shotseek.channels.fingerprint.geometry import fit_picture
 from shotseek.channels.fingerprint.trace import Trace, pack
 from shotseek.channels.protocol import Channel, Clip, Evidence, Query, Rows, Span

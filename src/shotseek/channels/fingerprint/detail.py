@@ -30,7 +30,7 @@ class Closeness(IntEnum):
 
 
 def look_closely(
-    path_a: Source, path_b: Source, alignment: Alignment, time: float, step: float, slack: float, side: int
+    source_a: Source, source_b: Source, alignment: Alignment, time: float, step: float, slack: float, side: int
 ) -> Closeness:
     """Compare what `a` shows at `time` and up to `step` seconds later with what `b` does, `side` pixels across.
 
@@ -40,8 +40,8 @@ def look_closely(
     since, until = float(line(time)), float(line(time + step))
     try:
         with ThreadPoolExecutor(1) as beside:
-            later = beside.submit(_frames, path_b, since - slack, until + slack)
-            first, second = _frames(path_a, time, time + step), later.result()
+            later = beside.submit(_frames, source_b, since - slack, until + slack)
+            first, second = _frames(source_a, time, time + step), later.result()
     except FileError:
         return Closeness.DIFFERENT
     if not first or not second:

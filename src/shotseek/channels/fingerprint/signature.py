@@ -1,6 +1,6 @@
 """Describe a tiny grey picture so that levels, overlays, crops and quarter turns matter little."""
 
-from functools import cache
+from functools import cache, lru_cache
 from itertools import product
 
 import cv2
@@ -42,7 +42,7 @@ def _gaussian(side: int, sigma: float) -> Array:
 
 def blur(pictures: Array, sigma: float) -> Array:
     weights = _gaussian(pictures.shape[-1], sigma)
-    return np.asarray(weights @ pictures @ weights.T)
+    return np.asarray(weights @ (pictures.reshape(-1, len(weights)) @ weights.T).reshape(pictures.shape))
 
 
 def texture(pictures: Array) -> Array:
@@ -71,6 +71,12 @@ def _band(lines: Array) -> int:
 
 def clear_box(picture: Array) -> Box:
     """What is left when a bar or band of any grey is taken from each side that has one."""
+    return _clear_box(picture.astype(np.uint8).tobytes())
+
+
+@lru_cache(maxsize=1024)
+def _clear_box(pixels: bytes) -> Box:
+    picture = np.frombuffer(pixels, np.uint8).reshape(SIDE, SIDE)
     values = picture.astype(np.int16)
     top, bottom, left, right = (_band(lines) / SIDE for lines in (values, values[::-1], values.T, values.T[::-1]))
     inner = content_box(picture)
@@ -99,13 +105,21 @@ def placement(box: Box, turn: Array = TURNS[0]) -> Array:
 
 def resample(pictures: Array, where: Array, side: int = SIDE) -> Array:
     """Each picture on a square grid that `where` maps into it."""
+    corners, shares = _taps(where[:2].astype(float).tobytes(), side)
+    around = pictures.reshape(-1, SIDE * SIDE).take(corners, 1).astype(np.float32)
+    return np.asarray(np.einsum("nkp,kp->np", around, shares).reshape(*pictures.shape[:-2], side, side))
+
+
+@lru_cache(maxsize=256)
+def _taps(where: bytes, side: int) -> tuple[Array, Array]:
+    """The four pixels around each point of the grid, and their shares in it."""
     centres = (np.arange(side) + 0.5) / side
-    x, y = (np.clip(SIDE * (a * centres + b * centres[:, None] + c) - 0.5, 0, SIDE - 1.001) for a, b, c in where[:2])
-    at = y.astype(int) * SIDE + x.astype(int)
-    across, down = (x % 1).astype(np.float32), (y % 1).astype(np.float32)
-    flat = pictures.reshape(*pictures.shape[:-2], -1)
-    upper, lower = (flat.take(row, -1) * (1 - across) + flat.take(row + 1, -1) * across for row in (at, at + SIDE))
-    return np.asarray(upper * (1 - down) + lower * down)
+    places = np.frombuffer(where).reshape(2, 3, 1, 1)
+    places = SIDE * (places[:, 0] * centres + places[:, 1] * centres[:, None] + places[:, 2]) - 0.5
+    places = places.reshape(2, -1).clip(0, SIDE - 1.001)
+    (x, y), (across, down) = places.astype(int), places - places.astype(int)
+    shares = np.array([1 - down, down])[:, None] * np.array([1 - across, across])
+    return y * SIDE + x + np.array([[0], [1], [SIDE], [SIDE + 1]]), shares.reshape(4, -1).astype(np.float32)
 
 
 @cache

@@ -5,7 +5,6 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import lru_cache
 from itertools import chain, zip_longest
 
-import cv2
 import numpy as np
 import pyarrow as pa
 
@@ -13,7 +12,8 @@ from shotseek.arrays import Array, Picture, unit
 from shotseek.channels.columns import array_of, mean_vectors, rows_in, vector_column
 from shotseek.channels.protocol import Channel, Evidence, Query, Rows, Span
 from shotseek.channels.semantic import model, scoring
-from shotseek.channels.semantic.towers import GRID
+from shotseek.channels.semantic.drawings import see_drawing
+from shotseek.channels.semantic.towers import GRID, LAYOUT
 from shotseek.media.frame import Frame
 from shotseek.media.pictures import inside_bars
 from shotseek.media.reading import SIDE
@@ -21,6 +21,8 @@ from shotseek.media.reading import SIDE
 WIDTH = 768
 _VECTOR = pa.list_(pa.float16(), WIDTH + 8)
 """The model's vector, then its rivalry, so that the index ranks as `scoring.by_text` does. Zeros fill the last byte."""
+_LAYOUT = pa.list_(pa.uint8(), LAYOUT // 8)
+"""The sign of each value. It tells poses apart for a drawing, whose vector says little more than what it shows."""
 _WIDE, _WIDE_ROWS = 1.15, 10
 """A picture this wide needs only this many rows of patches, in place of 14."""
 _FIT_VIDEOS = 500
@@ -28,9 +30,13 @@ _PROBES = 4
 """The most parts of a clip that look for candidates of their own."""
 
 
-def embed(picture: Picture) -> Array:
+def see(picture: Picture) -> tuple[Array, Array]:
     picture = picture[inside_bars(picture)]
-    return model.vision_tower().embed(picture, _WIDE_ROWS if picture.shape[1] >= _WIDE * picture.shape[0] else GRID)
+    return model.vision_tower().see(picture, _WIDE_ROWS if picture.shape[1] >= _WIDE * picture.shape[0] else GRID)
+
+
+def embed(picture: Picture) -> Array:
+    return see(picture)[0]
 
 
 def stored(vectors: Array) -> pa.Array:
@@ -55,27 +61,9 @@ def embed_text(text: str) -> Array:
     return unit(2 * alone + captioned)
 
 
-@lru_cache(maxsize=1)
-def _doodle() -> Array:
-    """What any line drawing has in common, from some loops that show nothing."""
-    rng, vectors = np.random.default_rng(0), []
-    for _ in range(4):
-        canvas = np.full((224, 224, 3), 255, np.uint8)
-        for _ in range(3):
-            line = cv2.resize(rng.uniform(30, 194, (6, 2)), (2, 80), interpolation=cv2.INTER_CUBIC)
-            cv2.polylines(canvas, [line.astype(np.int32)], False, (0, 0, 0), 2, cv2.LINE_AA)
-        vectors.append(model.vision_tower().embed(canvas))
-    return np.asarray(np.mean(vectors, axis=0))
-
-
-def embed_drawing(picture: Picture) -> Array:
-    """What it shows, less the fact that it is drawn."""
-    return unit(model.vision_tower().embed(picture) - 0.7 * _doodle())
-
-
 class Semantic(Channel):
     name = "semantic"
-    schema = pa.schema({"time": pa.float64(), "vector": _VECTOR})
+    schema = pa.schema({"time": pa.float64(), "vector": _VECTOR, "layout": _LAYOUT})
     parts = frozenset({"text", "image", "clip", "sketch"})
 
     def prepare(self) -> None:
@@ -93,25 +81,31 @@ class Semantic(Channel):
         drawn = query.sketch and not query.sketch.is_animated and query.method == "best"
         if query.text or query.image is not None or query.clip:
             return _Matcher(query, rows)
-        return _Matcher(query, rows, embed_drawing(query.sketch.picture())) if query.sketch and drawn else None
+        return _Matcher(query, rows, see_drawing(query.sketch.picture())) if query.sketch and drawn else None
 
 
 class _Describer:
     def __init__(self) -> None:
         self._times: list[float] = []
         self._vectors: list[Array] = []
+        self._layouts: list[Array] = []
 
     def push(self, frame: Frame) -> None:
         if frame.key:
             self._times.append(frame.time)
-            self._vectors.append(embed(frame.picture(SIDE)))
+            vector, layout = see(frame.picture(SIDE))
+            self._vectors.append(vector)
+            self._layouts.append(np.packbits(layout > 0))
 
     def finish(self, end: float) -> pa.Table:
-        return pa.table([self._times, stored(np.reshape(self._vectors, (-1, WIDTH)))], schema=Semantic.schema)
+        return pa.table(
+            [self._times, stored(np.reshape(self._vectors, (-1, WIDTH))), vector_column(self._layouts, _LAYOUT)],
+            schema=Semantic.schema,
+        )
 
 
 class _Matcher:
-    def __init__(self, query: Query, rows: Rows, drawing: Array | None = None) -> None:
+    def __init__(self, query: Query, rows: Rows, drawing: tuple[Array, Array] | None = None) -> None:
         self._rows, self._drawing = rows, drawing
         self._centre = rows.fit.get("centre", np.zeros(WIDTH, np.float32))
         self._text = embed_text(query.text) if query.text else None
@@ -123,7 +117,7 @@ class _Matcher:
         if self._clip is not None:
             probes += [part.mean(axis=0) for part in np.array_split(self._clip, min(_PROBES, 1 + len(self._clip) // 4))]
         probes = [unit(probe - self._centre) for probe in probes]
-        probes += [] if self._drawing is None else [self._drawing]
+        probes += [] if self._drawing is None else [self._drawing[0]]
         probes = list(map(_probe, probes))
         if self._text is not None:
             text = _probe(self._text, scoring.RIVAL_SHARE)
@@ -146,7 +140,7 @@ class _Matcher:
         return np.asarray(centred @ centred.T)
 
     def score(self, spans: Sequence[Span]) -> list[Evidence | None]:
-        found = rows_in(self._rows, spans, ["vector"])
+        found = rows_in(self._rows, spans, ["vector", "layout"] if self._drawing else ["vector"])
         held = {number: (rows["time"], rows["vector"][:, :WIDTH]) for number, rows in enumerate(found) if rows}
         if not held:
             return [None] * len(spans)
@@ -160,7 +154,8 @@ class _Matcher:
         if self._clip is not None:
             verdicts.append(scoring.by_clip(self._clip, groups, self._centre))
         if self._drawing is not None:
-            verdicts.append(scoring.by_drawing(self._drawing, groups, self._centre))
+            layouts = [rows["layout"] for rows in found if rows]
+            verdicts.append(scoring.by_drawing(*self._drawing, groups, layouts, self._centre))
         evidence: list[Evidence | None] = [None] * len(spans)
         for place, (number, (times, vectors)) in enumerate(held.items()):
             best = int(np.argmax(sum(verdict.frames[place] for verdict in verdicts)))

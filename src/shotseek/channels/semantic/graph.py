@@ -10,6 +10,7 @@ from onnx import TensorProto, helper, numpy_helper
 from shotseek.arrays import Array
 
 WIDTH, HEADS, LAYERS = 768, 12, 12
+_LAYOUT_LAYER = 10
 _FUSED = "com.microsoft"
 _GELU_LOW = 0.17  # GELU never falls below minus this, so its output needs little of the 8-bit range under zero.
 _GELU_ZERO = 32
@@ -22,6 +23,7 @@ class _Graph:
 
     def __init__(self, weights: Weights, prefix: str) -> None:
         self._weights, self._prefix = weights, prefix
+        self.layer_inputs: list[str] = []
         self._nodes: list[onnx.NodeProto] = []
         self._constants: list[TensorProto] = []
 
@@ -69,7 +71,8 @@ class _Graph:
         for number in range(LAYERS):
             name = f"encoder.layers.{number}"
             weights, biases = zip(*(self.layer(f"{name}.self_attn.{part}_proj") for part in "qkv"), strict=True)
-            y = self.product(self.norm(x, f"{name}.layer_norm1"), np.concatenate(weights))
+            self.layer_inputs.append(self.norm(x, f"{name}.layer_norm1"))
+            y = self.product(self.layer_inputs[-1], np.concatenate(weights))
             parts = self.many(3, "Split", y, [WIDTH] * 3, axis=2)
             y = self("MultiHeadAttention", *parts, np.concatenate(biases), num_heads=HEADS, domain=_FUSED)
             weight, bias = self.layer(f"{name}.self_attn.out_proj")
@@ -80,9 +83,12 @@ class _Graph:
             x = self("Add", x, self("Add", self.product(y, weight, after_gelu=True), bias))
         return x
 
-    def model(self, inputs: list[str], output: str) -> onnx.ModelProto:
-        takes = [helper.make_tensor_value_info(name, TensorProto.FLOAT, [1, "tokens", WIDTH]) for name in inputs]
-        gives = [helper.make_tensor_value_info(output, TensorProto.FLOAT, [1, WIDTH])]
+    def model(self, inputs: list[str], output: str, *tokens: str) -> onnx.ModelProto:
+        takes, more = (
+            [helper.make_tensor_value_info(name, TensorProto.FLOAT, [1, "tokens", WIDTH]) for name in names]
+            for names in (inputs, tokens)
+        )
+        gives = [helper.make_tensor_value_info(output, TensorProto.FLOAT, [1, WIDTH]), *more]
         graph = helper.make_graph(self._nodes, self._prefix, takes, gives, self._constants)
         opsets = [helper.make_opsetid("", 21), helper.make_opsetid(_FUSED, 1)]
         return helper.make_model(graph, opset_imports=opsets, ir_version=10)
@@ -97,7 +103,10 @@ def text_tower(weights: Weights) -> onnx.ModelProto:
 
 
 def vision_tower(weights: Weights) -> onnx.ModelProto:
-    """Takes `patches` (16 x 16 x RGB each, from -1 to 1) and their `positions`, so any grid will do."""
+    """Takes `patches` (16 x 16 x RGB each, from -1 to 1) and their `positions`, so any grid will do.
+
+    Gives the picture's vector, and its patches as a late layer sees them.
+    """
     g = _Graph(weights, "vision_model.")
     kernel, bias = g.layer("embeddings.patch_embedding")
     x = g("Add", g.linear("patches", kernel.transpose(0, 2, 3, 1).reshape(WIDTH, -1), bias), "positions")
@@ -113,4 +122,6 @@ def vision_tower(weights: Weights) -> onnx.ModelProto:
     y = g("Add", g("Reshape", g("MatMul", pooled, to_value.transpose(0, 2, 1)), [1, WIDTH]), value_bias.ravel())
     y = g.linear(y, *g.layer("head.attention.out_proj"))
     hidden = g("FastGelu", g.linear(g.norm(y, "head.layernorm"), *g.layer("head.mlp.fc1")), domain=_FUSED)
-    return g.model(["patches", "positions"], g("Add", y, g.linear(hidden, *g.layer("head.mlp.fc2"))))
+    return g.model(
+        ["patches", "positions"], g("Add", y, g.linear(hidden, *g.layer("head.mlp.fc2"))), g.layer_inputs[_LAYOUT_LAYER]
+    )

@@ -12,13 +12,13 @@ import xxhash
 from shotseek.arrays import Array
 from shotseek.channels.semantic.towers import TextTower, VisionTower
 from shotseek.errors import ModelError
-from shotseek.machine import cores
+from shotseek.machine import threads
 from shotseek.paths import cache_folder
 
 REPOSITORY = "google/siglip2-base-patch16-224"
 REVISION = "75de2d55ec2d0b4efc50b3e9ad70dba96a7b2fa2"
 _FILES = ("model.safetensors", "tokenizer.model")
-_CONVERSION = 3
+_CONVERSION = 4
 _PHRASES = Path(__file__).with_name("phrases.txt")
 
 log = logging.getLogger(__name__)
@@ -42,8 +42,11 @@ def _what_to_fetch() -> str:
 
 
 def _download() -> Path:
-    from huggingface_hub import hf_hub_download
+    from huggingface_hub import hf_hub_download, try_to_load_from_cache
 
+    cached = [try_to_load_from_cache(REPOSITORY, name, revision=REVISION) for name in _FILES]
+    if all(isinstance(path, str) for path in cached):
+        return Path(str(cached[0])).parent
     log.info("Fetching the model %s (1.5 GB, once)", REPOSITORY)
     try:
         paths = [hf_hub_download(REPOSITORY, name, revision=REVISION) for name in _FILES]
@@ -105,19 +108,14 @@ def _convert(source: Path, folder: Path) -> None:
     np.save(folder / "phrases.npy", [text.embed(line) for line in _PHRASES.read_text(encoding="utf-8").splitlines()])
 
 
-def _threads() -> int:
-    """A worker is held to one thread. Elsewhere 0 lets the runtime use every core."""
-    return 1 if os.environ.get("OMP_NUM_THREADS") == "1" else 0
-
-
 @cache
 def vision_tower() -> VisionTower:
-    return VisionTower(converted_folder(), _threads())
+    return VisionTower(converted_folder(), min(8, threads()))
 
 
 @cache
 def text_tower() -> TextTower:
-    return TextTower(converted_folder(), _threads() or max(1, min(4, cores() // 2)))
+    return TextTower(converted_folder(), max(1, min(4, threads() // 2)))
 
 
 @cache

@@ -11,6 +11,7 @@ TEXT_SCALE = 6.0
 _POOLED_FRAMES = 8
 _POOLING_TEMPERATURE = 0.05
 _RIVALS, RIVAL_SHARE = 16, 0.8
+_LAYOUT_SHARE = 0.8
 _NEIGHBOURS, _GRAPH_SPANS = 3, 500
 
 
@@ -61,10 +62,15 @@ def by_image(image: Array, groups: list[Array], centre: Array) -> Verdict:
     return Verdict(np.array([scores.max() for scores in frames]), weak, frames)
 
 
-def by_drawing(drawing: Array, groups: list[Array], centre: Array) -> Verdict:
+def by_drawing(drawing: Array, layout: Array, groups: list[Array], layouts: list[Array], centre: Array) -> Verdict:
+    """What it shows counts most. Where things are is brought to that score's scale, and added."""
     frames = [unit(vectors - centre) @ drawing for vectors in groups]
-    scores = np.array([scores.max() for scores in frames])
-    return Verdict(scores, scores < 0.1, frames)
+    weak = np.array([scores.max() < 0.1 for scores in frames])
+    places = [np.unpackbits(signs.astype(np.uint8), axis=1) @ layout for signs in layouts]
+    everywhere = np.concatenate(places)
+    scale = _LAYOUT_SHARE * np.concatenate(frames).std() / (everywhere.std() + 1e-9)
+    frames = [scores + scale * (own - everywhere.mean()) for scores, own in zip(frames, places, strict=True)]
+    return Verdict(np.array([scores.max() for scores in frames]), weak, frames)
 
 
 def by_clip(clip: Array, groups: list[Array], centre: Array) -> Verdict:

@@ -1,5 +1,6 @@
 """Run the converted model: a picture or a text in, a unit vector out."""
 
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -9,6 +10,7 @@ from shotseek.arrays import Array, Picture, unit
 from shotseek.media.pictures import resize
 
 PATCH, GRID = 16, 14
+LAYOUT = 9 * 768
 _TEXT_TOKENS, _END, _PAD = 64, 1, 0
 
 
@@ -23,20 +25,32 @@ def _session(path: Path, threads: int) -> Any:
     return onnxruntime.InferenceSession(path, options, providers=["CPUExecutionProvider"])
 
 
+@cache
+def _waves(rows: int) -> Array:
+    """A layout says where in the picture each of the model's features is, as its nine longest cosine waves."""
+    down, across = (np.cos(np.pi * np.arange(4)[:, None] * (np.arange(n) + 0.5) / n) / n for n in (rows, GRID))
+    return np.array([np.outer(down[y], across[x]).ravel() for y, x in np.ndindex(4, 4) if 0 < y + x < 4], np.float32)
+
+
 class VisionTower:
     def __init__(self, folder: Path, threads: int) -> None:
         self._session = _session(folder / "vision.onnx", threads)
         self._positions = np.load(folder / "positions.npy").reshape(GRID, GRID, -1)
 
     def embed(self, picture: Picture, rows: int = GRID) -> Array:
-        """The picture is squashed to this many rows of 14 patches, which take the middle rows' learnt positions.
+        return self.see(picture, rows)[0]
 
+    def see(self, picture: Picture, rows: int = GRID) -> tuple[Array, Array]:
+        """The picture's vector, and its layout.
+
+        The picture is squashed to this many rows of 14 patches, which take the middle rows' learnt positions.
         That keeps more of the model's quality than interpolated positions do. It does not tolerate fewer columns.
         """
         pixels = resize(picture, GRID * PATCH, rows * PATCH).reshape(rows, PATCH, GRID, PATCH, 3).swapaxes(1, 2)
         patches = pixels.reshape(1, rows * GRID, -1).astype(np.float32) / 127.5 - 1
         positions = self._positions[(GRID - rows) // 2 :][:rows].reshape(patches.shape)
-        return unit(self._session.run(None, {"patches": patches, "positions": positions})[0][0])
+        vector, tokens = self._session.run(None, {"patches": patches, "positions": positions})
+        return unit(vector[0]), (_waves(rows) @ unit(tokens[0] - tokens[0].mean(axis=0))).ravel()
 
 
 class TextTower:

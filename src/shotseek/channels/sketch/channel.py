@@ -29,7 +29,7 @@ class Sketches(Channel):
 
     def weight(self, query: Query) -> float:
         """What a still drawing shows says more than where its lines lie."""
-        return 1 if query.sketch and query.sketch.is_animated else 0.6
+        return 1 if query.sketch and query.sketch.is_animated else 0.4
 
     def matcher(self, query: Query, rows: Rows) -> "_Matcher | Cascade | None":
         if query.sketch is None:

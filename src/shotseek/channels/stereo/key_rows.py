@@ -7,12 +7,13 @@ import numpy as np
 import pyarrow as pa
 
 from shotseek.arrays import Array, Picture, unit
-from shotseek.channels.stereo import solids, superellipsoids, texture
+from shotseek.channels.stereo import solids, texture
 from shotseek.media.disparity import filled
 from shotseek.media.pictures import inside_bars, resize
 from shotseek.media.views import View
 from shotseek.shots.tmof import SIDE, likest, tmof
 
+_PART = 74
 LOOK, GLIMPSES, _LAYOUT = 336, 8, (16, 12)
 SCHEMA = pa.schema(
     {
@@ -62,9 +63,11 @@ def row(times: Sequence[float], views: Sequence[View]) -> dict[str, object]:
     key_frame = tmof(pictures)
     windows, centres = texture.describe(key_frame)
     real = likest(pictures, key_frame)
-    shapes, owners = np.zeros((0, superellipsoids.LENGTH)), np.full(len(windows), -1)
+    shapes, owners = np.zeros((0, _PART)), np.full(len(windows), -1)
     shape, relief = np.zeros(solids.LENGTH), np.zeros(_LAYOUT[::-1])
     if (depth := views[real].depth(solids.SIDE)) is not None:
+        # SciPy takes a fifth of a second to import, which no other search should wait for.
+        from shotseek.channels.stereo import superellipsoids
         from shotseek.channels.stereo.parts import SIZE, parts_of, volume_of
 
         nearness = tmof(nearness_of(np.array([view.depth(SIDE) for view in views if view.has_depth])))
@@ -91,6 +94,6 @@ def descriptors(stored: Mapping[str, bytes], *, with_shape: bool) -> Array:
     windows = np.frombuffer(stored["windows"], np.float16).reshape(-1, texture.LENGTH).astype(np.float32)
     if not with_shape:
         return windows
-    parts = np.frombuffer(stored["parts"], np.float16).reshape(-1, superellipsoids.LENGTH)
+    parts = np.frombuffer(stored["parts"], np.float16).reshape(-1, _PART)
     shapes = np.pad(parts, [(0, 1), (0, 0)])[np.frombuffer(stored["owners"], np.int8)]
     return np.hstack([shapes, windows])

@@ -8,7 +8,6 @@ import numpy as np
 from shotseek.arrays import Array
 from shotseek.channels.stereo.parts import SIZE, Part
 
-LENGTH = 74
 _POINTS, _ITERATIONS = 300, 50
 _LOW, _HIGH = np.array([0.5] * 3 + [0.1] * 2 + [-np.inf] * 6), np.array([32] * 3 + [2] * 2 + [np.inf] * 6)
 _NUDGE, _SETTLED = 1e-5, 1e-3
