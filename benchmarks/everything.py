@@ -144,6 +144,7 @@ def main(work, *clips):
         with serving("--library", str(work / size)) as (_, client):
             for name, ways in features(work, Library(work / size), client, clips[0]).items():
                 runs = 1 if name in ("eval", "copies") else 3
+                ways = ways[:1] if (size, name) == ("large", "copies") else ways  # It takes minutes.
                 print(f"{name:24}", *(f"{median(way, runs):8.3f}" if way else " " * 8 for way in ways), flush=True)
 
 

@@ -19,7 +19,7 @@ def test_a_channel_added_later_replays_the_shots_and_is_remembered(library, fold
     rows = library.rows(first, "brightness")
     assert len(rows["time"]) == 100
     assert list(rows["time"][rows["key"]]) == list(before["time"])
-    assert (library.vectors(first) == before["vector"]).all()
+    assert (library.rows(first)["vector"] == before["vector"]).all()
     hit = library.search(image=DARK, channels="brightness")[0]
     assert (hit.start, hit.end, list(hit.channels)) == (2, 4, ["brightness"])
     assert {"semantic", "brightness"} <= library.search(image=DARK)[0].channels.keys()

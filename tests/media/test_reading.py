@@ -10,7 +10,6 @@ import pytest
 from footage import decode, error, pan, photo, sample_clip, still, write
 
 from shotseek.errors import AccessError, BadFileError, NotVideoError
-from shotseek.media import container
 from shotseek.media.probe import probe
 from shotseek.media.reading import Reading, Stretch
 
@@ -205,6 +204,6 @@ def test_a_read_error_is_not_taken_for_the_end_of_the_file(tmp_path, monkeypatch
             return super().read(size)
 
     path = write(tmp_path / "a.mkv", pan("bricks", 4), 25, "mjpeg", "yuvj420p")
-    monkeypatch.setattr(container, "_Reader", type("Reader", (container._Reader, Dropping), {}))
+    monkeypatch.setattr(type(path), "open", lambda path, *_, **__: Dropping(path))
     with pytest.raises(AccessError, match="input/output error"):
         frames_of(path)

@@ -46,14 +46,14 @@ def test_every_form_of_query_finds_the_same_solid(films, tmp_path):
     Image.fromarray(left).save(tmp_path / "a.mpo", save_all=True, append_images=[Image.fromarray(right)])
     Image.fromarray(np.vstack([left, right])[::2]).save(tmp_path / "a.HOU.png")
     Image.fromarray(np.hstack([right, left])).save(tmp_path / "crossed.png")
-    Image.fromarray(photo("cat")).save(tmp_path / "cat.png")
+    Image.fromarray(photo("coffee")).save(tmp_path / "cup.png")
     cv2.imwrite(str(tmp_path / "d.png"), cv2.circle(np.full((240, 320), 4000, np.uint16), (150, 110), 45, 1500, 34))
     queries = [
         {"image": tmp_path / "a.mpo"},
         {"image": tmp_path / "a.HOU.png"},
         {"image": tmp_path / "crossed.png", "stereo": "sbs-rl"},
         {"image": tmp_path / "crossed.png", "stereo": "sbs", "settings": {"stereo.swap": True}},
-        {"image": tmp_path / "cat.png", "depth": tmp_path / "d.png"},
+        {"image": tmp_path / "cup.png", "depth": tmp_path / "d.png"},
         {"clip": write(tmp_path / "clip.mp4", [np.hstack([left, right])] * 3), "stereo": "sbs"},
     ]
     for query in queries:

@@ -1,10 +1,8 @@
 """Run tasks in local worker processes, which may crash, stall or be killed without harm to the run."""
 
-import os
 import pickle
 import signal
 import subprocess
-import sys
 import threading
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -14,7 +12,7 @@ from typing import Any
 
 from shotseek.errors import AccessError, BadFileError, FileError
 from shotseek.indexing.executor import Task
-from shotseek.machine import cores
+from shotseek.machine import cores, helper_options
 from shotseek.pulse import Pulse
 
 STALL_SECONDS = 30
@@ -29,17 +27,11 @@ def default_workers() -> int:
 
 
 class _Worker:
-    """A fresh interpreter, so it never imports the caller's script, and shares no state with Lance."""
+    """One process, with one thread of work."""
 
     def __init__(self) -> None:
         single = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"), "1")
-        self.process = subprocess.Popen(
-            [sys.executable, "-P", "-m", "shotseek.indexing.worker"],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            env=os.environ | single | {"PYTHONPATH": os.pathsep.join(filter(None, sys.path))},
-            process_group=0,
-        )
+        self.process: subprocess.Popen[bytes] = subprocess.Popen(**helper_options("shotseek.indexing.worker", single))
         self._replies: SimpleQueue[Any] = SimpleQueue()
         threading.Thread(target=self._listen, daemon=True).start()
 

@@ -2,7 +2,6 @@
 
 import os
 import pickle
-import sys
 import threading
 import time
 from queue import SimpleQueue
@@ -12,6 +11,7 @@ import cv2
 
 from shotseek.errors import AccessError, ShotseekError
 from shotseek.indexing.executor import Task
+from shotseek.machine import take_orders
 from shotseek.pulse import PULSE
 
 
@@ -29,6 +29,7 @@ def outcome(task: Task) -> Any:
 
 def main() -> None:
     cv2.setNumThreads(1)
+    orders = take_orders()
     replies = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # Whatever a channel prints must not land among the replies.
     sending = threading.Lock()
@@ -45,7 +46,7 @@ def main() -> None:
     def listen() -> None:
         try:
             while True:
-                tasks.put(pickle.load(sys.stdin.buffer))
+                tasks.put(pickle.load(orders))
         finally:
             os._exit(0)  # The driver is gone, however it went.
 

@@ -4,7 +4,6 @@ import json
 import logging
 import os
 import subprocess
-import sys
 import threading
 import time
 from collections.abc import Sequence
@@ -13,6 +12,7 @@ from dataclasses import asdict, replace
 from typing import Any
 
 from shotseek.errors import EmptyLibraryError, ShotseekError
+from shotseek.machine import helper_options, take_orders
 from shotseek.results import Progress, to_json
 from shotseek.urls import Url
 from shotseek.web.schemas import Indexing
@@ -38,12 +38,8 @@ class Indexer:
                 return
             self.now, self.unread = Indexing("working"), []
             self._process = process = subprocess.Popen(
-                [sys.executable, "-P", "-m", "shotseek.web.indexer"],
-                stdin=subprocess.PIPE,
-                stdout=subprocess.PIPE,
+                **helper_options("shotseek.web.indexer"),
                 text=True,
-                env=os.environ | {"PYTHONPATH": os.pathsep.join(filter(None, sys.path))},
-                process_group=0,
                 creationflags=getattr(subprocess, "BELOW_NORMAL_PRIORITY_CLASS", 0),
             )
             order = self._order | {"channels": self._channels, "retry": retry}
@@ -123,12 +119,13 @@ def _work(library: str, folders: list[str], workers: int | None, channels: list[
 
 
 def main() -> None:
-    order = json.loads(sys.stdin.readline())
+    orders = take_orders()
+    order = json.loads(orders.readline())
     if hasattr(os, "nice"):
         os.nice(10)
 
     def leave_with_the_server() -> None:
-        os.read(0, 1)
+        orders.read()
         os._exit(0)
 
     threading.Thread(target=leave_with_the_server, daemon=True).start()
