@@ -19,7 +19,7 @@ from shotseek.channels.columns import array_of
 from shotseek.channels.protocol import Camera, Method, Setting
 from shotseek.channels.semantic.channel import WIDTH
 from shotseek.checks import Feedback, File
-from shotseek.errors import EmptyLibraryError, LibraryError, UsageError
+from shotseek.errors import EmptyLibraryError, LibraryError, NotBuiltError, UsageError
 from shotseek.handoff.formats import Format, render
 from shotseek.indexing import update
 from shotseek.indexing.estimate import build_seconds
@@ -270,7 +270,7 @@ class Library:
         self._read(lambda snapshot: None)
         return update.move(self.path, resolve(old), resolve(new))
 
-    def _read(self, job: Callable[[Snapshot], T], *, filled: bool = False) -> T:
+    def _read(self, job: Callable[[Snapshot], T], *, filled: bool = False, again: bool = True) -> T:
         with leased_head(self.path) as head:
             if head is None:
                 raise EmptyLibraryError(f"{self.path}: there is no library here yet: run shotseek index FOLDER")
@@ -283,11 +283,14 @@ class Library:
                     if filled and not snapshot.files_of:
                         raise EmptyLibraryError(f"{self.path}: the library is empty: run shotseek index FOLDER")
                     return job(snapshot)
+            except (EmptyLibraryError, NotBuiltError):
+                raise
             except LibraryError:
-                # A reader that may not write its lease can lose a file to clean-up.
-                if read_head(self.path) == head:
+                # A reader without a lease can lose a file to clean-up, and what it kept may be of an earlier library.
+                self._snapshot, unchanged = None, read_head(self.path) == head
+                if unchanged and not again:
                     raise
-        return self._read(job, filled=filled)
+        return self._read(job, filled=filled, again=not unchanged)
 
 
 @cache

@@ -1,4 +1,5 @@
 import json
+import os
 import re
 import shutil
 import signal
@@ -110,6 +111,17 @@ def test_a_private_instance_stays_on_loopback_and_leaves_nothing_running(hosts, 
     addresses = {re.search('"(.*?)"', line)[1] for line in calls if "connect(" in line or "htons(0)" not in line}
     assert addresses and addresses <= {"127.0.0.1", "::ffff:127.0.0.1", "::1"}
     wait_for(lambda: set(hosts.processes(0)) <= before)
+
+
+def test_one_program_can_start_a_private_instance_twice(hosts, videos, library):
+    script = f"""import psutil, ray, shotseek
+def check(_):
+    listening = [c for c in psutil.Process().net_connections() if c.status == "LISTEN"]
+    assert listening and all(c.laddr.ip.endswith("127.0.0.1") for c in listening)
+for year in ("2019", "2021"):
+    print(shotseek.Library().index({str(videos)!r} + "/" + year, ray="local", workers=1, progress=check).indexed)"""
+    plain = {name: value for name, value in os.environ.items() if not name.startswith("RAY_")}
+    assert subprocess.check_output([*hosts.inside(1), sys.executable, "-c", script], env=plain).split() == [b"1", b"1"]
 
 
 def test_a_killed_driver_and_then_a_killed_node_cost_only_retries(hosts, long_video, library, tmp_path):

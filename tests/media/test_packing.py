@@ -62,6 +62,10 @@ def test_mp4s_stereo_box_is_read(folder):
         ("film.TAB.RL.mp4", "any-tb-rl"),
         ("dive_180_LR.mp4", "any-sbs"),
         ("table house you.mp4", "None"),
+        ("new_tab.mp4", "None"),
+        ("Guitar TAB lesson.mp4", "None"),
+        ("film.tab.mp4", "any-tb"),
+        ("Film 3D tab.mp4", "any-tb"),
     ],
 )
 def test_name_tags(name, layout):

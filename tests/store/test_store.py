@@ -151,3 +151,18 @@ def test_the_vector_index_takes_a_library_of_one_picture(library, folder, monkey
     monkeypatch.setattr(upkeep, "INDEXED_ROWS", 100)
     library.index(folder)
     assert library.search(image=still("bricks", 1)[0])[0].path.name == "wall.mp4"
+
+
+def test_a_reader_follows_a_library_that_is_made_anew(library, videos, monkeypatch):
+    monkeypatch.setattr(upkeep, "INDEXED_ROWS", 1)
+    for year, name in (("2019", "cat"), ("2021", "astronaut")):
+        shutil.rmtree(library.path, ignore_errors=True)
+        Library(library.path).index(videos / year)
+        assert library.search(image=still(name, 1)[0])[0].path.name.startswith(name)
+
+
+def test_a_file_that_is_named_by_itself_stays_in_its_folder(library, folder):
+    path = write(folder / "deep" / "cat.mp4", pan("cat", 0.4))
+    library.index(folder)
+    library.index(path, channels="statistics")
+    assert library.status().folders == [(folder, 1)]

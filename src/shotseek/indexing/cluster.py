@@ -30,6 +30,7 @@ from shotseek.paths import check_exists, locate
 LOCAL = "local"
 _RETRIES = 5
 _CONNECT_SECONDS = 20
+_TOKEN = secrets.token_hex(32)
 
 
 @cache
@@ -116,11 +117,7 @@ class Cluster:
         if self._ray:
             return self._ray
         os.environ["RAY_USAGE_STATS_ENABLED"] = "0"
-        if private := self._address.lower() == LOCAL:
-            self._ending.enter_context(
-                patch.dict(os.environ, RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER="0", RAY_AUTH_TOKEN=secrets.token_hex(32))
-            )
-        ray = import_extra("ray", "cluster")
+        ray, private = import_extra("ray", "cluster"), self._address.lower() == LOCAL
         if not ray.is_initialized():
             self._start_private(ray) if private else self._connect(ray)
             self._ending.callback(ray.shutdown)
@@ -128,6 +125,13 @@ class Cluster:
         return ray
 
     def _start_private(self, ray: Any) -> None:
+        # Either would otherwise listen on the outward address: Ray's processes, and this one, which has read its own.
+        settings = {
+            "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",
+            "RAY_AUTH_TOKEN": os.environ.get("RAY_AUTH_TOKEN", _TOKEN),
+        }
+        self._ending.enter_context(patch.dict(os.environ, settings))
+        self._ending.enter_context(patch("ray._private.ray_constants.ENABLE_RAY_CLUSTER", False))
         scratch = self._ending.enter_context(tempfile.TemporaryDirectory(prefix="ray", ignore_cleanup_errors=True))
         try:
             # Ray's API server asks the clouds' metadata addresses who it runs on, even with usage statistics off.
@@ -154,9 +158,7 @@ class Cluster:
                 parts = urlsplit(address if "://" in address else f"//{address}")
                 socket.create_connection((parts.hostname or "", parts.port or int("no port")), 5).close()
             except ValueError:
-                raise UsageError(
-                    f"a Ray address is HOST:PORT, ray://HOST:PORT, auto or local, not {address!r}"
-                ) from None
+                raise UsageError(f"a Ray address is HOST:PORT, auto or local, not {address!r}") from None
             except OSError as error:
                 raise ClusterError(f"no Ray cluster answers at {address}: {error.strerror or error}") from error
 

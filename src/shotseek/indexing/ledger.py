@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from shotseek.indexing.absence import away
 from shotseek.indexing.scan import Roots, is_excluded
-from shotseek.paths import Patterns, Place, locate
+from shotseek.paths import Patterns, Place, is_under, locate
 from shotseek.results import IndexReport
 from shotseek.store.records import FileRecord
 from shotseek.store.writer import Writer
@@ -40,8 +40,10 @@ class Ledger:
         return [r for r in self._like.get((file.size, file.mtime_ns), ())[:50] if r.video and not r.is_present()]
 
     def confirm(self, record: FileRecord) -> None:
-        self._confirmed[record.path] = record
         old = next((old for old in self._at.get(record.path, ()) if old.video == record.video), None)
+        if old and old.inode == record.inode and is_under(record.volume, old.volume):
+            record = record._replace(volume=old.volume)  # Naming a file by itself does not take it out of its folder.
+        self._confirmed[record.path] = record
         if old != record:
             self._writer.put_file(record, new=old is None)
 

@@ -83,13 +83,21 @@ def parse_claim(typed: str | None, *, swap: bool = False) -> str:
     return str(replace(packing, swapped=packing.swapped != swap))
 
 
+def _is_meant(tag: re.Match[str]) -> bool:
+    """A guitar tab, a new tab and a 2 TB disk are not 3D, though their pictures may repeat from top to bottom."""
+    if tag[2].lower() == "sbs" or "3d" in tag.string.lower():
+        return True
+    dotted = tag[0].startswith(".") and tag.string[tag.end() :][:1] in ("", ".")
+    return dotted or (tag[0][0] in "._-([" and bool(tag[1] or tag[2].isupper()))
+
+
 def name_tag(name: str) -> Packing | None:
     """From tags such as `.SBS.`, `_HOU` and `.Half-TAB.`."""
     stem = name.rpartition(".")[0]
     swapped = bool(_SWAP_TAG.search(stem))
-    if tags := _TAG.findall(stem):
-        size, kind = (part.lower() for part in max(reversed(tags), key=lambda tag: tag[1].lower() == "sbs"))
-        return Packing(kind == "sbs", size.startswith("h") if size else None, swapped)
+    if tags := [tag for tag in _TAG.finditer(stem) if _is_meant(tag)]:
+        size, kind = max(reversed(tags), key=lambda tag: tag[2].lower() == "sbs").groups("")
+        return Packing(kind.lower() == "sbs", size.lower().startswith("h") if size else None, swapped)
     return Packing(True, None, swapped) if _VR_TAG.search(stem) else None
 
 
