@@ -132,7 +132,8 @@ class _Matcher:
         return evidence
 
     def trust(self, spans: Sequence[Span]) -> float:
-        return 1.5 if len(self._shapes) else 0.05
+        """A subject whose shape keeps changing is doing something, which other channels judge better."""
+        return float(8 / (1 + (self._shapes.var(axis=0).sum() / 0.07) ** 2)) if len(self._shapes) else 0.01
 
     def likeness(self, spans: Sequence[Span]) -> Array:
         if not len(self._shapes):
