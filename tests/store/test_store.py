@@ -12,7 +12,7 @@ from footage import command, pan, run, still, write
 
 from shotseek import Library
 from shotseek.errors import LibraryError
-from shotseek.store import locks, upkeep, writer
+from shotseek.store import locks, rows, upkeep, writer
 from shotseek.store.leases import leased_head
 from shotseek.store.snapshot import Snapshot
 
@@ -166,3 +166,18 @@ def test_a_file_that_is_named_by_itself_stays_in_its_folder(library, folder):
     library.index(folder)
     library.index(path, channels="statistics")
     assert library.status().folders == [(folder, 1)]
+
+
+def test_every_channel_answers_through_its_vector_index(library, folder, monkeypatch):
+    monkeypatch.setattr(upkeep, "INDEXED_ROWS", 2)
+    monkeypatch.setattr(rows, "_EXACT_ROWS", 0)
+    for seed, name in enumerate(("cat", "coffee")):
+        frames = pan(name, 2, size=(160, 120))
+        for number, frame in enumerate(frames):
+            frame[20 + seed * number :][:30, 10 + 2 * number :][:, :30] = still("rocket", 1, 1, (30, 30))[0]
+        write(folder / f"{name}.mp4", frames)
+    library.index(folder, channels="all")
+    assert len(json.loads((library.path / "library.json").read_text())["trained"]) == 8
+    for channel in set(library.status().channels) - {"sketch"}:
+        assert library.search(clip=folder / "coffee.mp4", channels=channel)[0].path.name == "coffee.mp4", channel
+    assert len(library.search(sketch={"background": [[[0, 0], [1, 1]]]}, channels="sketch")) == 2

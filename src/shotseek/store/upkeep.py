@@ -56,8 +56,11 @@ def keep_index(dataset: Dataset, trained: int) -> int:
 
 def _train(dataset: Dataset, partitions: int) -> None:
     """Footage in which little changes, as from one fixed camera, may have too few distinct vectors for so many."""
+    # Lance quantises only vectors whose length is a multiple of 8.
+    quantised = dataset.schema.field("vector").type.list_size % 8 == 0
+    kind = {"index_type": "IVF_RQ", "num_bits": _BITS} if quantised else {"index_type": "IVF_FLAT"}
     try:
-        dataset.create_index("vector", "IVF_RQ", metric="dot", num_partitions=partitions, num_bits=_BITS, replace=True)
+        dataset.create_index("vector", **kind, metric="dot", num_partitions=partitions, replace=True)
     except RuntimeError as error:
         if partitions == 1 or "IVF partitions" not in str(error):
             raise
