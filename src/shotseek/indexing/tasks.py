@@ -7,12 +7,12 @@ from dataclasses import dataclass
 
 from shotseek.channels.pipeline import Description, describe
 from shotseek.channels.protocol import Channel
-from shotseek.errors import AccessError, BadFileError, FileError, access_error
+from shotseek.errors import AccessError, BadFileError, FileError
 from shotseek.media.depth import check_depth
 from shotseek.media.identity import content_id, sample_id, variant_id
 from shotseek.media.probe import Probe, probe
 from shotseek.media.reading import Stretch
-from shotseek.paths import Place, locate
+from shotseek.paths import Place, check_exists, locate
 from shotseek.shots.layout import Layout
 from shotseek.store.records import FileRecord
 
@@ -25,10 +25,7 @@ def _unchanged(file: FileRecord) -> Iterator[Place]:
         yield path
     finally:
         if not file.is_unchanged():
-            try:
-                path.stat()
-            except OSError as error:
-                raise access_error(path, error) from error
+            check_exists(path)
             raise AccessError(path, "it changed while it was being read")
 
 

@@ -53,6 +53,11 @@ def filled(values: Array) -> Array:
     return np.asarray(values[~unknown][nearest.astype(int) - 1])
 
 
+def nearness(depth: Array) -> Array:
+    """Greater where nearer, with the unknown depths, 0, filled."""
+    return filled(np.where(depth > 0, -depth.astype(np.float32), np.nan))
+
+
 def kinship(left: Picture, right: Picture) -> Kinship:
     """In a pair, most patches of one eye are found in the same rows of the other, and better there than elsewhere."""
     inside = inside_bars(left)

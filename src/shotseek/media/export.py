@@ -2,7 +2,7 @@
 
 import heapq
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, suppress
 from fractions import Fraction
 from itertools import chain, count, takewhile
@@ -55,7 +55,7 @@ def export(source: Place, stretch: Stretch, target: Path, *, force: bool = False
             with unfinished.open("xb") as file, av.open(file, "w", container_name) as output:
                 streams = [_pictures(timeline, stretch, output, video_codec, options)]
                 streams += [sound(*each, timeline.origin, stretch, output, sound_codec) for each in sounds]
-                for packet in heapq.merge(*streams, key=lambda packet: (packet.dts or 0) * (packet.time_base or 0)):
+                for packet in interleaved(streams):
                     output.mux(packet)
         unfinished.replace(target)
     except OSError as error:
@@ -80,6 +80,10 @@ def shown(
     if held is None or timeline.reached <= stretch.start:
         raise UsageError("the video has no frame in that range")
     yield held, since, max(min(stretch.end, timeline.reached), since + 1e-3)
+
+
+def interleaved(streams: list[Packets]) -> Iterable["av.Packet[Any]"]:
+    return heapq.merge(*streams, key=lambda packet: (packet.dts or 0) * (packet.time_base or 0))
 
 
 def encoded(

@@ -1,6 +1,5 @@
 """Convert a range of any video to what every browser plays: fragmented MP4, with H.264 and AAC."""
 
-import heapq
 from collections.abc import Callable
 from itertools import takewhile
 from pathlib import Path
@@ -11,7 +10,7 @@ from av.container import OutputContainer
 from av.video.reformatter import ColorRange, Colorspace, VideoReformatter
 
 from shotseek.media.container import open_video
-from shotseek.media.export import TICK, Packets, encoded, shown, sound
+from shotseek.media.export import TICK, Packets, encoded, interleaved, shown, sound
 from shotseek.media.packets import Timeline
 from shotseek.media.packing import Packing
 from shotseek.media.reading import Source, Stretch
@@ -45,8 +44,7 @@ def convert(source: Source, stretch: Stretch, side: int, target: Path, is_wanted
             _pictures(timeline, Packing.parse(source.stereo), stretch, side, output),
             sound(audible, track, timeline.origin, stretch, output, "aac", fill=True),
         ]
-        packets = heapq.merge(*streams, key=lambda packet: (packet.dts or 0) * (packet.time_base or 0))
-        for packet in takewhile(lambda _: is_wanted(), packets):
+        for packet in takewhile(lambda _: is_wanted(), interleaved(streams)):
             output.mux(packet)
     return is_wanted()
 

@@ -8,7 +8,7 @@ import pyarrow as pa
 
 from shotseek.arrays import Array, Picture, unit
 from shotseek.channels.stereo import solids, texture
-from shotseek.media.disparity import filled
+from shotseek.media import disparity
 from shotseek.media.pictures import inside_bars, resize
 from shotseek.media.views import View
 from shotseek.shots.tmof import SIDE, likest, tmof
@@ -36,7 +36,7 @@ The other columns are the default's. `lights` holds glimpses from all through th
 
 def nearness_of(depths: Array) -> Array:
     """Step 1: unknowns are filled, and the group's 1st to 99th percentiles become 0 to 255."""
-    nearness = np.array([filled(np.where(depth > 0, -depth.astype(np.float32), np.nan)) for depth in depths])
+    nearness = np.array([disparity.nearness(depth) for depth in depths])
     known = nearness[depths.any(axis=(1, 2))]
     if not len(known):
         return np.zeros((1, *depths.shape[1:]), np.uint8)

@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 
 from shotseek.arrays import Array
-from shotseek.media.disparity import filled
+from shotseek.media import disparity
 
 SIDE = 320
 _RINGS, _ANGLES, _HARMONICS = 8, 64, 7
@@ -69,7 +69,7 @@ def _relief(places: Array, heights: Array) -> list[float]:
 
 def describe(depth: Array) -> Array:
     """Zeros if nothing stands out. The subject is first stretched until it is equally wide in all directions."""
-    heights = cv2.medianBlur(_above_ground(filled(np.where(depth > 0, -depth.astype(np.float32), np.nan))), 5)
+    heights = cv2.medianBlur(_above_ground(disparity.nearness(depth)), 5)
     if (mask := _subject(heights)) is None:
         return np.zeros(LENGTH)
     places = np.argwhere(mask)
