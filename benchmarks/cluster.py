@@ -22,9 +22,9 @@ from shotseek.indexing.executor import Call
 from shotseek.indexing.tasks import Identify, Identity
 from shotseek.media.probe import Probe
 from shotseek.media.reading import Stretch
-from shotseek.store.head import read_head
-from shotseek.store.records import FILES, VIDEOS
-from shotseek.store.snapshot import Snapshot
+from shotseek.store.catalog import FILES, VIDEOS
+from shotseek.store.manifest import read_manifest
+from shotseek.store.reader import Snapshot
 
 
 def one_run(library, ray, *folders):
@@ -78,7 +78,7 @@ class Instant:
 
 
 def commits(path, count=20_000):
-    executor = Instant(Snapshot(Path(path), read_head(Path(path))))
+    executor = Instant(Snapshot(Path(path), read_manifest(Path(path))))
     with tempfile.TemporaryDirectory() as scratch:
         (folder := Path(scratch, "videos")).mkdir()
         for number in range(count):

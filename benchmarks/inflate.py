@@ -16,21 +16,21 @@ import pyarrow as pa
 from shotseek.arrays import unit
 from shotseek.channels import registry
 from shotseek.channels.columns import array_of, vector_column
-from shotseek.channels.pipeline import THUMBNAILS
 from shotseek.channels.semantic.channel import stored, vectors_of
+from shotseek.channels.thumbnails import THUMBNAILS
+from shotseek.indexing.finalize import finalize
 from shotseek.indexing.pool import Pool
-from shotseek.indexing.settling import settle
 from shotseek.shots.layout import Layout
-from shotseek.store.head import read_head
-from shotseek.store.records import FILES, VIDEOS, FileRecord, VideoRecord
-from shotseek.store.snapshot import Snapshot
+from shotseek.store.catalog import FILES, VIDEOS, FileRecord, VideoRecord
+from shotseek.store.manifest import read_manifest
+from shotseek.store.reader import Snapshot
 from shotseek.store.writer import open_writer
 
 SHOTS, NOISE = 20, 0.484
 
 
 def inflate(small, large, key_frames, thumbnails=True):
-    source, rng = Snapshot(small, read_head(small)), np.random.default_rng(0)
+    source, rng = Snapshot(small, read_manifest(small)), np.random.default_rng(0)
     semantic, fingerprint = map(registry.create, registry.DEFAULTS)
     order = [("video", "ascending"), ("time", "ascending")]
     rows, pictures, traces = (
@@ -38,7 +38,7 @@ def inflate(small, large, key_frames, thumbnails=True):
     )
     vectors, info = vectors_of(rows), source.video(rows["video"][0].as_py()).info
     with open_writer(large) as writer:
-        writer.head.channels |= {name: {} for name in registry.DEFAULTS}
+        writer.manifest.channels |= {name: {} for name in registry.DEFAULTS}
         for number in range(key_frames // SHOTS):
             video, picked = rng.bytes(16).hex(), rng.integers(0, len(vectors), SHOTS)
             bounds = np.cumsum([0, *rng.uniform(2, 8, SHOTS)]).round(3)
@@ -51,38 +51,37 @@ def inflate(small, large, key_frames, thumbnails=True):
             if thumbnails:
                 tables[THUMBNAILS] = pa.table({"time": keys, "jpeg": pictures["jpeg"].take(picked)})
             layout = Layout(0, bounds[-1], bounds[1:-1].tolist(), keys)
-            record = VideoRecord(
-                video, replace(info, seconds=layout.end), layout, [semantic.build, fingerprint.build], None
-            )
-            writer.put_video(record, tables, new=True)
+            record = VideoRecord(video, replace(info, seconds=layout.end), layout, {}, None)
+            writer.put_video(record, tables)
             folder = large.with_name("offline") / f"{number * 100 * SHOTS // key_frames}"
             writer.put_file(
                 FileRecord(str(folder / f"{number}.mp4"), str(folder), 1, 0, 0, "", video=video, offline=True), new=True
             )
             if number % 1000 == 999:
                 writer.commit()
-        settle(writer)
+        finalize(writer)
 
 
 def repeat(small, large, times):
     """Every video so many times over, in every channel, with the same noise on each vector."""
-    source, rng = Snapshot(small, read_head(small)), np.random.default_rng(0)
+    source, rng = Snapshot(small, read_manifest(small)), np.random.default_rng(0)
     with open_writer(large) as writer:
-        writer.head.channels = source.head.channels
+        writer.manifest.channels = source.manifest.channels
         for video in source.video_rows:
             held = {
-                name: source.rows_of(name, [video]).get(video) for name in source.head.tables.keys() - {FILES, VIDEOS}
+                name: source.rows_of(name, [video]).get(video)
+                for name in source.manifest.tables.keys() - {FILES, VIDEOS}
             }
             for number in range(times):
                 tables = {name: _noisy(name, rows.drop_columns("video"), rng) for name, rows in held.items() if rows}
                 record = replace(source.video(video), video=rng.bytes(16).hex() if number else video)
-                writer.put_video(record, tables, new=True)
+                writer.put_video(record, tables)
                 file = source.files_of[video][0]
                 writer.put_file(
                     file._replace(path=f"{file.path}.{number}", video=record.video) if number else file, new=True
                 )
             writer.commit()
-        settle(writer, Pool(2))
+        finalize(writer, Pool(2))
 
 
 def _noisy(name, rows, rng):

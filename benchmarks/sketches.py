@@ -18,7 +18,7 @@ from PIL import Image
 from shotseek import Library
 from shotseek.channels.columns import array_of, vector_column
 from shotseek.channels.sketch.channel import Sketches
-from shotseek.store.records import FileRecord, VideoRecord
+from shotseek.store.catalog import FileRecord, VideoRecord
 from shotseek.store.writer import open_writer
 
 
@@ -90,14 +90,14 @@ def scale(source: str, work: str) -> None:
     with open_writer(Path(source)) as reader, open_writer(library.path) as writer:
         small = reader.snapshot
         rows, videos = small.rows_of(build, list(small.video_rows)), sorted(small.files_of)
-        writer.head.channels = {"sketch": small.head.channels["sketch"]}
+        writer.manifest.channels = {"sketch": small.manifest.channels["sketch"]}
         for number in range(100_000):
             like, video = small.video(videos[number % len(videos)]), f"{number:032x}"
             table = rows[like.video].drop_columns("video")
             vectors = array_of(table, "vector")
             noisy = vector_column(vectors + rng.normal(0, 0.01, vectors.shape), table.schema.field("vector").type)
             table = table.set_column(table.schema.get_field_index("vector"), "vector", noisy)
-            writer.put_video(VideoRecord(video, like.info, like.layout, [build], None), {build: table}, new=True)
+            writer.put_video(VideoRecord(video, like.info, like.layout, {}, None), {build: table})
             writer.put_file(FileRecord(f"/{number}.mp4", "/", 0, 0, 0, "", video=video), new=True)
             if number % 20_000 == 19_999:
                 writer.commit()

@@ -16,10 +16,10 @@ import cv2
 from shotseek.channels import registry
 from shotseek.channels.pipeline import describe
 from shotseek.channels.semantic import model
+from shotseek.fs.paths import Patterns
 from shotseek.indexing.scan import scan
 from shotseek.media.identity import content_id
 from shotseek.media.probe import probe
-from shotseek.paths import Patterns
 
 # A compiled call counts toward the function that makes it.
 PARTS = {

@@ -30,9 +30,9 @@ from shotseek.evaluation.labels import read_labels
 from shotseek.media.depth import DepthFinder, with_depth
 from shotseek.media.disparity import disparity, filled
 from shotseek.media.reading import Needs, Source
-from shotseek.store.head import read_head
+from shotseek.store.manifest import read_manifest
+from shotseek.store.reader import Snapshot
 from shotseek.store.rows import StoredRows
-from shotseek.store.snapshot import Snapshot
 
 
 def wrong_pixels(*folders):
@@ -66,7 +66,7 @@ def frames(path):
 
 
 def stored(path):
-    return StoredRows(Snapshot(Path(path), read_head(Path(path))), Stereo().build)
+    return StoredRows(Snapshot(Path(path), read_manifest(Path(path))), Stereo().build)
 
 
 def random_split(members, least, rng):

@@ -47,7 +47,10 @@ def serving(*words):
         [*SHOTSEEK, "serve", "--port", "0", "--no-browser", *words], stdout=subprocess.PIPE, text=True
     )
     try:
-        with httpx.Client(base_url=server.stdout.readline().split()[-1], timeout=60, trust_env=False) as client:
+        address, token = server.stdout.readline().split()[-1].split("?token=")
+        with httpx.Client(
+            base_url=address, headers={"Authorization": f"Bearer {token}"}, timeout=60, trust_env=False
+        ) as client:
             client.get("/api/search?text=warm").raise_for_status()
             yield server, client
     finally:
@@ -69,7 +72,7 @@ def main(path, labels, converted, busy):
         print(f"text over HTTP: {1000 * statistics.median(search(client, text)[1] for text in texts[:60]):.0f} ms")
         flags = ["--autoplay-policy=no-user-gesture-required"]
         page = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=flags).new_page()
-        page.goto(str(client.base_url))
+        page.goto(f"{client.base_url}?token={client.headers['Authorization'].split()[1]}")
         page.wait_for_selector(".tile")
         times = [page.wait_for_timeout(300) or page.evaluate(_THUMBNAILS, text) for text in texts[60:80]]
         print(f"Enter to thumbnails: {statistics.median(times):.0f} ms")

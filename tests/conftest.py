@@ -1,5 +1,6 @@
 from datetime import UTC, datetime
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 from footage import pan, sample_clip, write
@@ -8,6 +9,7 @@ from hypothesis import settings
 from shotseek import Library
 from shotseek.channels import registry
 from shotseek.channels.semantic.model import converted_folder
+from shotseek.indexing.pool import Pool
 
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("quick")
@@ -65,3 +67,17 @@ def outside_channels(monkeypatch):
     registry.available.cache_clear()
     yield
     registry.available.cache_clear()
+
+
+@pytest.fixture(scope="session")
+def _pool():
+    pool = Pool(2)
+    yield pool
+    pool.close()
+
+
+@pytest.fixture
+def shared_pool(_pool, monkeypatch):
+    """Index on workers that have the model loaded already, for tests that index many times."""
+    lasting = SimpleNamespace(size=2, prepare=_pool.prepare, submit=_pool.submit, close=lambda: None)
+    monkeypatch.setattr("shotseek.library.Pool", lambda size: lasting)

@@ -103,6 +103,23 @@ def write(
     return path
 
 
+def remux(source, target):
+    """The same packets in another container."""
+    with av.open(source) as container, av.open(target, "w") as output:
+        copies = [output.add_stream_from_template(stream) for stream in container.streams]
+        for packet in container.demux():
+            if packet.size:
+                packet.stream = copies[packet.stream_index]
+                output.mux(packet)
+    return target
+
+
+def tune(seed, seconds=3):
+    """Samples at 48 kHz: four random notes a second."""
+    notes = np.repeat(np.random.default_rng(seed).uniform(200, 1500, round(4 * seconds)), 12000)
+    return 0.3 * np.sin(2 * np.pi * notes.cumsum() / 48000)
+
+
 def error(a, b):
     """The mean absolute difference between two pictures, at the size of the first."""
     return np.abs(a.astype(float) - cv2.resize(b, a.shape[1::-1], interpolation=cv2.INTER_AREA)).mean()
@@ -153,7 +170,8 @@ def serving(*words, **options):
     try:
         process.address = process.stdout.readline().split()[-1]
         local = f"http://127.0.0.1:{httpx.URL(process.address).port}"
-        with httpx.Client(base_url=local, timeout=60, trust_env=False) as client:
+        token = {"Authorization": f"Bearer {httpx.URL(process.address).params['token']}"}
+        with httpx.Client(base_url=local, headers=token, timeout=60, trust_env=False) as client:
             yield process, client
     finally:
         with suppress(psutil.NoSuchProcess):

@@ -100,7 +100,8 @@ def test_the_requests():
     need(shutil.which("curl"), "no curl")
     with serving() as (process, _):
         for line in commands("curl"):
-            words = shlex.split(line.replace("http://127.0.0.1:7350/", process.address))
+            address, token = process.address.split("?token=")
+            words = shlex.split(line.replace("http://127.0.0.1:7350/", address).replace("$TOKEN", token))
             assert json.loads(subprocess.check_output([*words, "-sf", "--noproxy", "*"]))[0]["path"]
 
 

@@ -5,8 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from shotseek.errors import UsageError
+from shotseek.fs.paths import Patterns
 from shotseek.notation import clock, parse_date, parse_time, printable
-from shotseek.paths import Patterns
 
 
 @pytest.mark.parametrize(

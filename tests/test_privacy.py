@@ -10,7 +10,8 @@ from PIL import Image
 
 VISIT = """import subprocess, sys, httpx
 server = subprocess.Popen(sys.argv[1:], stdout=subprocess.PIPE, text=True)
-client = httpx.Client(base_url=server.stdout.readline().split()[-1], trust_env=False, timeout=60)
+address, token = server.stdout.readline().split()[-1].split("?token=")
+client = httpx.Client(base_url=address, headers={"Authorization": "Bearer " + token}, trust_env=False, timeout=60)
 for path in ("/", "/openapi.json", "/api/search?text=cat", "/api/library"):
     client.get(path).raise_for_status()
 client.post("/api/search", files={"image": open("cat.png", "rb")}).raise_for_status()
@@ -35,6 +36,7 @@ def test_no_command_tries_to_reach_the_network(tmp_path):
         f"classify videos/cat/0.mp4 --labels videos {own}",
         "export videos/cat/0.mp4 -o a.mp4",
         "status",
+        "check",
     ]
     shotseek = shlex.join(command())
     lines = ["ip link set lo up", *(f"{shotseek} {words}" for words in commands)]

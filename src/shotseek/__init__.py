@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from shotseek.errors import ShotseekError
 from shotseek.results import (
+    CheckReport,
     Copy,
     CopyGroup,
     Hit,
@@ -16,6 +17,7 @@ from shotseek.results import (
     Progress,
     Range,
     Shot,
+    Spare,
     Status,
     Video,
     VideoInfo,
@@ -25,6 +27,7 @@ if TYPE_CHECKING:
     from shotseek.library import Library
 
 __all__ = [
+    "CheckReport",
     "Copy",
     "CopyGroup",
     "Hit",
@@ -37,6 +40,7 @@ __all__ = [
     "Range",
     "Shot",
     "ShotseekError",
+    "Spare",
     "Status",
     "Video",
     "VideoInfo",

@@ -15,15 +15,15 @@ from shotseek.arrays import Array
 from shotseek.channels import registry
 from shotseek.channels.protocol import Camera, Setting
 from shotseek.errors import BadFileError, UsageError
+from shotseek.fs.paths import Place, local, resolve
+from shotseek.fs.urls import Url
 from shotseek.media.packing import parse_claim
 from shotseek.media.probe import checked_range, probe
 from shotseek.media.sketches import parse_sketch, read_sketch
 from shotseek.media.views import View
 from shotseek.notation import has_stray_bytes, parse_time
-from shotseek.paths import Place, local, resolve
 from shotseek.results import Hit, Moment
 from shotseek.search.request import Example
-from shotseek.urls import Url
 
 File = str | os.PathLike[str] | Url
 Feedback = File | Moment | Hit | tuple[File, str | float]
@@ -157,3 +157,9 @@ def weights(given: Mapping[str, float | str] | None) -> dict[str, float]:
             raise UsageError(f"the weight of {name} must be a number, 0 or more, not {value!r}")
         checked[registry.create(name.strip().lower()).name] = weight
     return checked
+
+
+def rules(given: File | Iterable[File]) -> list[str]:
+    """Patterns, in which a folder that exists is given its whole path."""
+    listed = [str(given)] if isinstance(given, str | os.PathLike | Url) else list(map(str, given))
+    return [str(resolve(rule)) if Path(rule).expanduser().is_dir() else rule for rule in listed if rule.strip()]

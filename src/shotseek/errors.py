@@ -37,6 +37,19 @@ class NotBuiltError(LibraryError):
         )
 
 
+class DamagedLibraryError(LibraryError):
+    """A file of the library is missing, or is not as it was written."""
+
+    def __init__(self, library: object, damage: str) -> None:
+        Exception.__init__(self, str(library), damage)
+
+    def __reduce__(self) -> tuple[type, tuple[str, ...]]:
+        return DamagedLibraryError, self.args
+
+    def __str__(self) -> str:
+        return f"{self.args[0]}: the library is damaged ({self.args[1]}): run shotseek check --repair"
+
+
 class EmptyLibraryError(LibraryError):
     """Nothing has been indexed yet."""
 

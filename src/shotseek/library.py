@@ -6,10 +6,10 @@ from contextlib import closing
 from dataclasses import replace
 from datetime import date
 from functools import cache
+from pathlib import Path
 from threading import Event
 from typing import TypeVar, get_args
 
-import platformdirs
 from threadpoolctl import ThreadpoolController
 
 from shotseek import checks, limits
@@ -19,7 +19,16 @@ from shotseek.channels.columns import array_of
 from shotseek.channels.protocol import Camera, Method, Setting
 from shotseek.channels.semantic.channel import WIDTH
 from shotseek.checks import Feedback, File
+from shotseek.copies.detect import Copies, find_copies
+from shotseek.copies.groups import group_copies, list_copies, rechecked
+from shotseek.copies.lookalikes import without_lookalikes
+from shotseek.copies.preference import Preference
+from shotseek.copies.spare import Judge
 from shotseek.errors import EmptyLibraryError, LibraryError, NotBuiltError, UsageError
+from shotseek.fs.outputs import check_output
+from shotseek.fs.paths import Place, local, locate, resolve
+from shotseek.fs.private import close_own_folders, data_folder
+from shotseek.fs.urls import Url
 from shotseek.handoff.formats import Format, render
 from shotseek.indexing import update
 from shotseek.indexing.estimate import build_seconds
@@ -30,23 +39,34 @@ from shotseek.media.export import export
 from shotseek.media.packing import parse_claim
 from shotseek.media.probe import checked_range, probe
 from shotseek.notation import parse_date
-from shotseek.paths import Place, local, locate, resolve
-from shotseek.results import Copy, CopyGroup, Hit, IndexReport, Moment, Progress, Shot, Status, Video, VideoInfo
+from shotseek.results import (
+    CheckReport,
+    Copy,
+    CopyGroup,
+    Hit,
+    IndexReport,
+    Moment,
+    Progress,
+    Shot,
+    Spare,
+    Status,
+    Video,
+    VideoInfo,
+)
 from shotseek.search import browse
 from shotseek.search.clips import Selector, find_shots
-from shotseek.search.copies import Copies, find_copies
-from shotseek.search.copy_groups import group_copies
 from shotseek.search.engine import Per
 from shotseek.search.ranking import Blend
 from shotseek.search.request import Request, built_channel
 from shotseek.search.scope import Filters
 from shotseek.shots.zncc import parse_count
-from shotseek.store.head import read_head
-from shotseek.store.leases import leased_head
-from shotseek.store.snapshot import Snapshot
+from shotseek.store.leases import leased_manifest
+from shotseek.store.manifest import read_manifest
+from shotseek.store.reader import Snapshot
+from shotseek.store.repair import check
 from shotseek.store.status import status
 from shotseek.store.tables import storage_errors
-from shotseek.urls import Url
+from shotseek.store.verdicts import Verdicts
 
 T = TypeVar("T")
 
@@ -59,7 +79,8 @@ class Library:
 
     def __init__(self, path: File | None = None) -> None:
         named = path or os.environ.get("SHOTSEEK_LIBRARY")
-        self.path = resolve(named or platformdirs.user_data_path("shotseek", appauthor=False) / "library")
+        self.path = resolve(named or data_folder() / "library")
+        close_own_folders(self.path if isinstance(self.path, Path) else None)
         if isinstance(self.path, Url) and not self.path.root.startswith("s3://"):
             raise UsageError(f"{self.path}: a library must be in a folder, or at s3://")
         self._snapshot: Snapshot | None = None
@@ -179,11 +200,16 @@ class Library:
 
     def copies(self, file: File | None = None) -> list[Copy]:
         """The copies within the library or, with a `file` that need not be in it, of that file."""
-        return self._read(lambda snapshot: _copies(snapshot, file).pairs(), filled=True)
+        return self._read(lambda snapshot: list_copies(*_copies(snapshot, file)), filled=True)
 
     def copy_groups(self, file: File | None = None) -> list[CopyGroup]:
         """The same, grouped by footage, with which files to keep and what deleting the others would free."""
-        return self._read(lambda snapshot: group_copies(_copies(snapshot, file)), filled=True)
+        return self._read(lambda snapshot: group_copies(*_copies(snapshot, file)), filled=True)
+
+    def spares(self, file: File | None = None) -> list[Spare]:
+        """The files that are proven to be spare, each with the file to keep for it. Nothing is ever deleted."""
+        members = (member for group in rechecked(self.copy_groups(file)) for member in group.members)
+        return sorted({Spare(m.path, m.covered_by) for m in members if m.covered_by}, key=lambda spare: spare.path)
 
     def shots(
         self, file: File, *, key_frames: Selector = "novelty", k: int | str = 5, stereo: str | None = None
@@ -237,7 +263,7 @@ class Library:
         """For each channel, about how many seconds it would take to build for the videos that lack it."""
 
         def read(snapshot: Snapshot) -> dict[str, float]:
-            channels = (registry.create(name, snapshot.head.channels.get(name)) for name in registry.available())
+            channels = (registry.create(name, snapshot.manifest.channels.get(name)) for name in registry.available())
             return {channel.name: build_seconds(snapshot, channel, default_workers()) for channel in channels}
 
         return self._read(lambda snapshot: snapshot.derived("estimates", lambda: read(snapshot)))
@@ -247,10 +273,11 @@ class Library:
         checks.choice("the format", kind, get_args(Format))
         return render([(hit, self.info(hit)) for hit in hits], kind)
 
-    def write_sheet(self, hits: Sequence[Hit], file: File) -> None:
-        """Write a contact sheet of the hits, as PNG, JPEG or PDF."""
+    def write_sheet(self, hits: Sequence[Hit], file: File, *, force: bool = False) -> None:
+        """Write a contact sheet of the hits, as PNG, JPEG or PDF. It overwrites only with `force`."""
         from shotseek.handoff.sheet import write_sheet
 
+        check_output(local(file), force=force)
         write_sheet(local(file), hits, self.thumbnails(hits))
 
     def export(
@@ -270,13 +297,22 @@ class Library:
         self._read(lambda snapshot: None)
         return update.move(self.path, resolve(old), resolve(new))
 
+    def check(self, *, repair: bool = False) -> CheckReport:
+        """Read the whole library and name any damage. A `repair` keeps all that is whole, for `index` to complete."""
+        return check(self.path, repair=repair)
+
+    def prefer(self, rules: File | Iterable[File]) -> None:
+        """Among equal copies, keep and link to the file under the first of these folders or patterns that has one."""
+        self._read(lambda snapshot: None)
+        update.prefer(self.path, checks.rules(rules))
+
     def _read(self, job: Callable[[Snapshot], T], *, filled: bool = False, again: bool = True) -> T:
-        with leased_head(self.path) as head:
-            if head is None:
+        with leased_manifest(self.path) as manifest:
+            if manifest is None:
                 raise EmptyLibraryError(f"{self.path}: there is no library here yet: run shotseek index FOLDER")
             snapshot = self._snapshot
-            if snapshot is None or snapshot.head != head:
-                snapshot = self._snapshot = Snapshot(self.path, head, snapshot)
+            if snapshot is None or snapshot.manifest != manifest:
+                snapshot = self._snapshot = Snapshot(self.path, manifest, snapshot)
             try:
                 # Threads only slow down matrices this small, and badly so while an index run has the cores.
                 with storage_errors(self.path, "read"), _blas().limit(limits=1, user_api="blas"):
@@ -287,7 +323,7 @@ class Library:
                 raise
             except LibraryError:
                 # A reader without a lease can lose a file to clean-up, and what it kept may be of an earlier library.
-                self._snapshot, unchanged = None, read_head(self.path) == head
+                self._snapshot, unchanged = None, read_manifest(self.path) == manifest
                 if unchanged and not again:
                     raise
         return self._read(job, filled=filled, again=not unchanged)
@@ -321,9 +357,11 @@ def _executor(workers: int | None, ray: str | None) -> Executor:
     return Cluster(ray, workers)
 
 
-def _copies(snapshot: Snapshot, file: File | None) -> Copies:
+def _copies(snapshot: Snapshot, file: File | None) -> tuple[Copies, Judge]:
     channels = [built_channel(snapshot, name, {}) for name in registry.DEFAULTS]
-    return find_copies(snapshot, channels, None if file is None else resolve(file))
+    found = find_copies(snapshot, channels, None if file is None else resolve(file))
+    judge = Judge(found, Verdicts(snapshot.folder), Preference(snapshot.manifest.preferred))
+    return without_lookalikes(found, judge), judge
 
 
 def _video_id(snapshot: Snapshot, file: File | Hit) -> str:

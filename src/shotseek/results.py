@@ -6,8 +6,8 @@ from datetime import datetime
 from fractions import Fraction
 from typing import Literal
 
-from shotseek.paths import Place
-from shotseek.urls import Url
+from shotseek.fs.paths import Place
+from shotseek.fs.urls import Url
 
 
 def to_json(document: object, indent: int | None = None) -> str:
@@ -99,20 +99,39 @@ class Copy:
     score: float
     kind: Literal["identical", "whole", "partial"]
     """`identical` is the same bytes, and `whole` is all of both videos."""
+    spare: Place | None = None
+    """The one of the two files that is spare beside the other, if either is."""
+    differences: tuple[str, ...] = ()
+    """If neither file is spare at all, what each has that the other lacks."""
 
 
 @dataclass(frozen=True)
 class Member:
+    """One file in a group of copies, and the range of it that the group shares."""
+
     path: Place
     start: float
     end: float
     info: VideoInfo
     offline: bool
     covered_by: Place | None
-    """The file to keep in place of this one: it is online, holds all of it, and is at least as good."""
+    """The file to keep in place of this one: it is proven to hold everything that this one does."""
     frees: int
     """The bytes that deleting it would free."""
     video: str
+    differences: tuple[str, ...]
+    """Why it is not spare beside `compared_with`."""
+    compared_with: Place | None
+    stamp: str
+    """Of the file as it was when this advice was given."""
+
+
+@dataclass(frozen=True)
+class Spare:
+    """A file that could be deleted with nothing lost, for as long as `kept` stays."""
+
+    path: Place
+    kept: Place
 
 
 @dataclass(frozen=True)
@@ -153,6 +172,8 @@ class IndexReport:
     """Moved, renamed or copied files, which needed no decoding."""
     removed: int = 0
     offline: int = 0
+    placeholders: int = 0
+    """Files that a cloud service has not downloaded, which were passed over."""
     seconds: float = 0.0
     """The length of the video that was decoded."""
     failed: list[Problem] = field(default_factory=list)
@@ -171,7 +192,20 @@ class Status:
     bytes: int
     channels: list[str]
     excludes: list[str]
+    preferred: list[str]
+    erased: bool
+    """False while something of a forgotten file is still in the library, because a reader has it open."""
     folders: list[tuple[Place, int]]
     """Where the videos are, with how many are in each."""
     failed: list[Problem]
     warnings: list[Problem]
+
+
+@dataclass(frozen=True)
+class CheckReport:
+    """What `check` found, and what a repair did about it."""
+
+    damage: list[Problem]
+    repaired: bool
+    redo: int
+    """How many videos lost something in the repair, which the next index run makes again."""

@@ -23,10 +23,10 @@ def listed(library):
 def test_nothing_changed_starts_no_worker_and_writes_nothing(library, folder, monkeypatch):
     fill(folder)
     library.index(folder)
-    head = (library.path / "library.json").read_text()
+    manifest = (library.path / "library.json").read_text()
     monkeypatch.delattr("subprocess.Popen")
     assert library.index(folder).unchanged == 3
-    assert (library.path / "library.json").read_text() == head
+    assert (library.path / "library.json").read_text() == manifest
     assert sorted(path.name for path in folder.iterdir()) == ["cat.mp4", "coffee.mp4", "rocket.mp4"]
 
 

@@ -9,7 +9,7 @@ sys.path.insert(0, str(Path(__file__).parents[1]))
 from footage import pan, write
 
 from shotseek import Library
-from shotseek.store.head import FORMAT
+from shotseek.store.manifest import FORMAT
 
 videos, target = Path("/tmp/shotseek-fixture"), Path(__file__).with_name(f"format-{FORMAT}")
 write(videos / "cat.mp4", pan("cat", 2))

@@ -15,11 +15,12 @@ import s3fs
 from footage import decode, need, pan, run, serving, write
 from hosts import KEY, SECRET, s3_server
 
-from shotseek import Library, urls
+from shotseek import Library
 from shotseek.errors import LibraryError, UsageError
+from shotseek.fs import urls
+from shotseek.fs.paths import Patterns, resolve
 from shotseek.indexing import watch
 from shotseek.indexing.scan import scan
-from shotseek.paths import Patterns, resolve
 from shotseek.store import locks
 from shotseek.store.tables import location
 from shotseek.store.writer import open_writer

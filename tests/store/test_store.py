@@ -12,9 +12,9 @@ from footage import command, pan, run, still, write
 
 from shotseek import Library
 from shotseek.errors import LibraryError
-from shotseek.store import locks, rows, upkeep, writer
-from shotseek.store.leases import leased_head
-from shotseek.store.snapshot import Snapshot
+from shotseek.store import locks, maintenance, rows, writer
+from shotseek.store.leases import leased_manifest
+from shotseek.store.reader import Snapshot
 
 
 def contents(folder):
@@ -71,7 +71,7 @@ def test_rows_of_a_commit_that_was_cut_short_are_never_seen(library, folder, mon
     library.index(folder)
     rocket = write(folder / "rocket.mp4", pan("rocket", 1))
     with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):
-        patch.setattr(locks, "encode_head", lambda *_: 1 / 0)
+        patch.setattr(locks, "encode_manifest", lambda *_: 1 / 0)
         library.index(folder)
     assert len(library.search("a rocket")) == 1
     library.index(folder)
@@ -95,9 +95,9 @@ def test_clean_up_spares_a_running_reader_and_then_catches_up(library, folder):
     write(folder / "coffee.mp4", pan("coffee", 1))
     library.index(folder)
     video = library.videos()[cat]
-    with leased_head(library.path) as head:
+    with leased_manifest(library.path) as manifest:
         library.remove(cat)
-        assert len(Snapshot(library.path, head).rows_of("thumbnails", [video])[video]) == 1
+        assert len(Snapshot(library.path, manifest).rows_of("thumbnails", [video])[video]) == 1
     library.index(folder)
     assert len(lance.dataset(library.path / "thumbnails.lance").versions()) == 1
 
@@ -125,7 +125,7 @@ def test_searches_go_on_through_many_commits_and_fragments_are_merged(library, f
 
 
 def test_the_vector_index_builds_itself_and_changes_no_answer(indexed, videos, library, monkeypatch):
-    monkeypatch.setattr(upkeep, "INDEXED_ROWS", 8)
+    monkeypatch.setattr(maintenance, "INDEXED_ROWS", 8)
     library.index(videos)
     (table,) = library.path.glob("semantic-*.lance")
     assert {index.name for index in lance.dataset(table).describe_indices()} == {"video_idx", "vector_idx"}
@@ -148,13 +148,13 @@ def test_a_library_path_that_lance_cannot_use_is_refused_at_once(tmp_path, video
 
 def test_the_vector_index_takes_a_library_of_one_picture(library, folder, monkeypatch):
     write(folder / "wall.mp4", still("bricks", 600, 1, (64, 48)), 1, options={"qp": "0"})
-    monkeypatch.setattr(upkeep, "INDEXED_ROWS", 100)
+    monkeypatch.setattr(maintenance, "INDEXED_ROWS", 100)
     library.index(folder)
     assert library.search(image=still("bricks", 1)[0])[0].path.name == "wall.mp4"
 
 
 def test_a_reader_follows_a_library_that_is_made_anew(library, videos, monkeypatch):
-    monkeypatch.setattr(upkeep, "INDEXED_ROWS", 1)
+    monkeypatch.setattr(maintenance, "INDEXED_ROWS", 1)
     for year, name in (("2019", "cat"), ("2021", "astronaut")):
         shutil.rmtree(library.path, ignore_errors=True)
         Library(library.path).index(videos / year)
@@ -169,7 +169,7 @@ def test_a_file_that_is_named_by_itself_stays_in_its_folder(library, folder):
 
 
 def test_every_channel_answers_through_its_vector_index(library, folder, monkeypatch):
-    monkeypatch.setattr(upkeep, "INDEXED_ROWS", 2)
+    monkeypatch.setattr(maintenance, "INDEXED_ROWS", 2)
     monkeypatch.setattr(rows, "_EXACT_ROWS", 0)
     for seed, name in enumerate(("cat", "coffee")):
         frames = pan(name, 2, size=(160, 120))

@@ -4,6 +4,7 @@ import os
 import signal
 import socket
 import threading
+from pathlib import Path
 
 import av
 import psutil
@@ -97,13 +98,30 @@ def test_it_listens_on_loopback_under_a_strict_policy_and_describes_itself(site)
     assert site.get("/openapi.json").json()["paths"]["/api/search"].keys() == {"get", "post"}
 
 
-def test_an_open_address_demands_a_token(site):
-    with serving("--host", "0.0.0.0", "--library", site.library) as (process, client):
-        token = process.address.partition("?token=")[2]
-        assert {client.get(path).status_code for path in ("/", "/main.js", "/api/library?token=é")} == {401}
+@pytest.mark.parametrize("host", ["127.0.0.1", "0.0.0.0"])
+def test_every_address_demands_the_token_that_is_kept_with_the_library(site, host):
+    token = (site.library / "token").read_text()
+    assert (site.library / "token").stat().st_mode & 0o777 == 0o600
+    with serving("--host", host, "--library", site.library) as (process, client):
+        assert process.address.endswith(f"/?token={token}")
+        del client.headers["Authorization"]
+        file = f"/api/videos/{first(site, 'a cat')['video']}/file"
+        assert {client.get(path).status_code for path in ("/", "/main.js", "/api/library?token=é", file)} == {401}
         assert client.get("/api/library", headers={"Authorization": f"Bearer {token}"}).status_code == 200
         assert client.get(f"/?token={token}&text=cat").headers["location"] == "/?text=cat"
         assert client.get("/api/library").status_code == 200
+
+
+def test_the_browser_is_not_given_the_token_in_its_arguments(site, tmp_path):
+    (script := tmp_path / "browser").write_text(
+        f'#!/bin/sh\necho "$1" > {tmp_path}/a; mv {tmp_path}/a {tmp_path}/opened\n'
+    )
+    script.chmod(0o700)
+    with serving("--browser", "--library", site.library, env=os.environ | {"BROWSER": str(script)}) as (process, _):
+        wait_for((tmp_path / "opened").exists)
+        page = Path((tmp_path / "opened").read_text().strip().removeprefix("file://"))
+        assert process.address in page.read_text()
+        assert page.parent.stat().st_mode & 0o777 == 0o700
 
 
 def test_ranges_of_a_file(site):

@@ -27,7 +27,7 @@ def page(browser, site):
     page.on("pageerror", faults.append)
     page.on("dialog", faults.append)
     page.on("console", lambda message: "Content Security Policy" in message.text and faults.append(message.text))
-    page.goto("/")
+    page.goto(site.process.address)
     yield page
     page.close()
     assert not faults

@@ -8,27 +8,25 @@ import pyarrow as pa
 
 from shotseek.channels.protocol import Channel, Needs
 from shotseek.errors import BadFileError
+from shotseek.fs.paths import Place
 from shotseek.machine import threads
 from shotseek.media.depth import with_depth
 from shotseek.media.frame import Frame
 from shotseek.media.packing import FLAT
-from shotseek.media.pictures import THUMBNAIL_SIDE, encode_thumbnail
-from shotseek.media.probe import probe
+from shotseek.media.probe import Probe, probe
 from shotseek.media.reading import CONTEXT_SECONDS, Reading, Stretch
-from shotseek.paths import Place
 from shotseek.shots.boundaries import mark_boundaries
 from shotseek.shots.key_frames import mark_key_frames
 from shotseek.shots.layout import Layout, join
 
-THUMBNAILS = "thumbnails"
-_THUMBNAIL_SCHEMA = pa.schema({"time": pa.float64(), "jpeg": pa.binary()})
+_SHORT_SECONDS = 30
 
 
 @dataclass(frozen=True)
 class Description:
     layout: Layout
     rows: dict[str, pa.Table]
-    """By build, and the key frames' thumbnails under `THUMBNAILS`."""
+    """By build."""
     damaged: bool
 
 
@@ -40,7 +38,7 @@ def describe(
     depth: Place | None = None,
     stereo: str | None = None,
 ) -> Description:
-    """With a `known` layout its shots are replayed, and no thumbnails are made."""
+    """Decode a stretch for these channels. With a `known` layout its shots are replayed, not found again."""
     scheduled = [channel for channel in channels if channel.needs == Needs()]
     rows: dict[str, pa.Table] = {}
     layout, damaged = known, False
@@ -51,7 +49,7 @@ def describe(
         )
         notes = _Notes()
         frames = mark_key_frames(frame for frame in mark_boundaries(reading) if reading.owns(frame.time))
-        rows = _feed(reading, notes.take(frames), scheduled) | {THUMBNAILS: notes.thumbnails()}
+        rows = _feed(reading, notes.take(frames), scheduled)
         end = _end(reading) if notes.keys else 0
         layout = Layout(stretch.start, end, [cut for cut in notes.cuts if cut > stretch.start], notes.keys)
         damaged = reading.damaged
@@ -73,6 +71,17 @@ def describe(
         for more in beside.map(own_pass, others):
             rows |= more
     return Description(layout, rows, damaged)
+
+
+def segments_of(probed: Probe, stretch: Stretch) -> list[Stretch]:
+    """The parts in which a range of a query is described. A short one is looked at throughout, and never skimmed."""
+    return probed.segments if stretch == Stretch() and probed.info.seconds > _SHORT_SECONDS else [stretch]
+
+
+def describe_file(path: Place, probed: Probe, channels: Sequence[Channel]) -> Description:
+    """Describe all of a file that need not be in a library."""
+    parts = segments_of(probed, Stretch())
+    return combine(path, [describe(path, part, channels, stereo=probed.info.stereo) for part in parts])
 
 
 def combine(path: Place, parts: Sequence[Description], known: Layout | None = None) -> Description:
@@ -101,7 +110,6 @@ class _Notes:
     def __init__(self) -> None:
         self.cuts: list[float] = []
         self.keys: list[float] = []
-        self._jpegs: list[bytes] = []
 
     def take(self, frames: Iterable[Frame]) -> Iterator[Frame]:
         for frame in frames:
@@ -109,8 +117,4 @@ class _Notes:
                 self.cuts.append(frame.boundary)
             if frame.key:
                 self.keys.append(frame.time)
-                self._jpegs.append(encode_thumbnail(frame.picture(THUMBNAIL_SIDE)))
             yield frame
-
-    def thumbnails(self) -> pa.Table:
-        return pa.table([self.keys, self._jpegs], schema=_THUMBNAIL_SCHEMA)

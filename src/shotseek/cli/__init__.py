@@ -28,6 +28,7 @@ for command in (
     evaluate.classify,
     inspect.shots,
     inspect.status,
+    inspect.check,
     export.export,
     index.watch,
     index.remove,

@@ -21,6 +21,7 @@ def evaluate(
         str | None, typer.Option(metavar="FOLDER", help="Write plots, settings and rankings here.")
     ] = None,
     neighbours: Annotated[int, typer.Option(metavar="K", help="How many results vote for the accuracy.")] = 1,
+    force: options.Force = False,
     stereo: options.Stereo = None,
     workers: options.Workers = None,
     settings: options.Settings = None,
@@ -32,9 +33,11 @@ def evaluate(
     The CSV file has the columns path,label[,group][,split] or path,text or path,sketch. Paths are relative to it.
     """
     from shotseek import evaluation
+    from shotseek.evaluation.report import check_report
 
     if report:
         import_extra("matplotlib", "plot")
+        check_report(report, force=force)
     with showing_progress() as progress:
         result = evaluation.evaluate(
             labels,
@@ -51,7 +54,7 @@ def evaluate(
     if result.skipped:
         complain(f"Queries skipped, as they have no relevant video to find: {result.skipped}")
     if report:
-        evaluation.write_report(result, report)
+        evaluation.write_report(result, report, force=force)
     if as_json:
         print_json(result.metrics)
     else:

@@ -15,7 +15,7 @@ def export(
     ],
     start: Annotated[str | None, typer.Option(metavar="T", help="Seconds or [h:]mm:ss[.fff].")] = None,
     end: Annotated[str | None, typer.Option(metavar="T")] = None,
-    force: Annotated[bool, typer.Option("--force", help="Overwrite FILE if it exists.")] = False,
+    force: options.Force = False,
     library: options.LibraryPath = None,
     as_json: options.Json = False,
 ) -> None:

@@ -18,6 +18,7 @@ def summary(report: IndexReport) -> str:
         "recognised without decoding": report.recognised,
         "removed": report.removed,
         "offline": report.offline,
+        "in the cloud and not downloaded": report.placeholders,
         "failed": len(report.failed),
     }
     first = f"Indexed {count(report.indexed, 'video')}" + (f" ({duration(report.seconds)})" if report.indexed else "")
@@ -99,8 +100,12 @@ def remove(
     as_json: options.Json = False,
 ) -> None:
     """Forget files, thumbnails included. No video is touched."""
-    removed = options.open_library(library).remove(paths, only_offline=offline)
-    print_json({"removed": removed}) if as_json else say(f"Forgot {count(removed, 'file')}.")
+    opened = options.open_library(library)
+    removed = opened.remove(paths, only_offline=offline)
+    if as_json:
+        print_json({"removed": removed} | ({} if opened.status().erased else {"erased": False}))
+    else:
+        say(f"Forgot {count(removed, 'file')}.")
 
 
 def move(

@@ -7,6 +7,7 @@ import typer
 from shotseek.cli import options
 from shotseek.cli.output import count, duration, print_json, say, say_table, size
 from shotseek.notation import clock
+from shotseek.results import CheckReport
 
 
 def shots(
@@ -44,6 +45,39 @@ def status(library: options.LibraryPath = None, as_json: options.Json = False) -
     say(f"Channels  {', '.join(found.channels)}")
     for pattern in found.excludes:
         say(f"Excludes  {pattern}")
+    for rule in found.preferred:
+        say(f"Prefers   {rule}")
+    if not found.erased:
+        say("Warning   Forgotten files are not yet erased: the next index or remove will do that")
     for title, problems in (("Warning", found.warnings), ("Failed", found.failed)):
         for problem in problems:
             say(f"{title:9} {problem.path}: {problem.reason}")
+
+
+def check(
+    repair: Annotated[bool, typer.Option("--repair", help="Keep all that is whole, and drop the rest.")] = False,
+    library: options.LibraryPath = None,
+    as_json: options.Json = False,
+) -> None:
+    """Read the whole library, and name any damage.
+
+    It exits with 0 if the library is whole or has been repaired, and with 1 if it is damaged. No video is read.
+    """
+    report = options.open_library(library).check(repair=repair)
+    if as_json:
+        print_json(report)
+    else:
+        for problem in report.damage:
+            say(f"damaged: {problem.path}: {problem.reason}")
+        say(_verdict(report))
+    raise typer.Exit(1 if report.damage and not report.repaired else 0)
+
+
+def _verdict(report: CheckReport) -> str:
+    if not report.damage:
+        return "The library is whole."
+    if not report.repaired:
+        return "The library is damaged: run shotseek check --repair"
+    if report.redo:
+        return f"Repaired. Run shotseek index on your folders, to make what {count(report.redo, 'video')} lost."
+    return "Repaired, with no video's rows lost."

@@ -14,6 +14,7 @@ LibraryPath = Annotated[
     ),
 ]
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON document.")]
+Force = Annotated[bool, typer.Option("--force", help="Overwrite what is to be written, if it exists.")]
 Workers = Annotated[int | None, typer.Option(metavar="N", help="Worker processes. By default one a core.")]
 Ray = Annotated[
     str | None,

@@ -11,6 +11,8 @@ from shotseek.cli.index import summary
 from shotseek.cli.output import SOME_FILES_FAILED, complain, complain_of, print_json, say_table
 from shotseek.cli.progress import showing_progress
 from shotseek.errors import UsageError
+from shotseek.fs.outputs import check_output
+from shotseek.fs.paths import local, resolve
 from shotseek.notation import clock, parse_pairs
 from shotseek.results import Hit, IndexReport
 
@@ -60,6 +62,7 @@ def search(
         Literal["csv", "edl", "otio", "xml"] | None,
         typer.Option("--format", help="Print the hits for a spreadsheet, or as a timeline for Resolve or Premiere."),
     ] = None,
+    force: options.Force = False,
     channels: options.ChosenChannels = None,
     method: options.Method = "best",
     settings: options.Settings = None,
@@ -72,6 +75,9 @@ def search(
         raise UsageError("the query is empty: give some words, --image or --clip")
     if kind and as_json:
         raise UsageError("give --format or --json, not both")
+    if sheet:
+        given = [image, sketch, depth, *(like or ()), *(unlike or ())]
+        check_output(local(sheet), force=force, sources=[resolve(file) for file in given if file])
     opened, chosen = options.open_library(library), parse_pairs(settings)
     report = IndexReport()
     if within is not None:
@@ -120,7 +126,7 @@ def search(
     if any(hit.details.get("stereo", {}).get("query") == "flat" for hit in hits):
         complain("The query has no depth, so the stereo channel answered by colour and texture alone.")
     if sheet:
-        opened.write_sheet(hits, sheet)
+        opened.write_sheet(hits, sheet, force=force)
     if as_json:
         print_json(hits)
     elif kind:

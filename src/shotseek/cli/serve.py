@@ -10,10 +10,11 @@ from shotseek.cli.output import complain, say
 
 def serve(
     folders: Annotated[list[str] | None, typer.Argument(metavar="[FOLDER...]", help="To index and watch.")] = None,
-    host: Annotated[str, typer.Option(metavar="H", help="Any but this machine's own needs a token.")] = "127.0.0.1",
+    host: Annotated[str, typer.Option(metavar="H", help="The address to listen on.")] = "127.0.0.1",
     port: Annotated[int | None, typer.Option(metavar="P", min=0, max=65535, help="By default 7350, if free.")] = None,
     token: Annotated[
-        str | None, typer.Option(metavar="T", envvar="SHOTSEEK_TOKEN", help="Demand this token. Else SHOTSEEK_TOKEN.")
+        str | None,
+        typer.Option(metavar="T", envvar="SHOTSEEK_TOKEN", help="Else SHOTSEEK_TOKEN, else the library's own."),
     ] = None,
     browser: Annotated[bool, typer.Option("--browser/--no-browser", help="Open the page.")] = True,
     channels: options.AddedChannels = "",

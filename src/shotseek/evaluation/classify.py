@@ -10,9 +10,9 @@ from shotseek.errors import BadFileError
 from shotseek.evaluation.labels import read_labels
 from shotseek.evaluation.metrics import vote
 from shotseek.evaluation.protocol import cached_library
+from shotseek.fs.paths import Place, local, resolve
 from shotseek.library import Library
 from shotseek.media.probe import probe
-from shotseek.paths import Place, local, resolve
 from shotseek.results import Problem, Progress
 
 _CHANNELS = ("semantic", "motion", "action", "depth")

@@ -9,9 +9,9 @@ from pathlib import Path
 
 from shotseek import limits
 from shotseek.errors import BadFileError, access_error
+from shotseek.fs.paths import Patterns, local
 from shotseek.indexing.scan import scan
 from shotseek.notation import has_stray_bytes
-from shotseek.paths import Patterns, local
 
 _COLUMNS = ("path", "label", "text", "sketch", "group", "split")
 _HEADER_LINES = 50

@@ -14,8 +14,9 @@ from shotseek.checks import File
 from shotseek.errors import BadFileError, NothingToMatchError, UsageError
 from shotseek.evaluation import metrics
 from shotseek.evaluation.labels import Item, read_labels
+from shotseek.fs.paths import Place, local
+from shotseek.fs.private import cache_folder
 from shotseek.library import Library
-from shotseek.paths import Place, cache_folder, local
 from shotseek.results import Hit, Problem, Progress
 
 FUSED = "fused"
@@ -45,7 +46,7 @@ class Evaluation:
 
 
 def cached_library(labels: Path) -> Library:
-    return Library(cache_folder() / "eval" / xxhash.xxh3_64_hexdigest(bytes(labels)))
+    return Library(cache_folder("eval") / xxhash.xxh3_64_hexdigest(bytes(labels)))
 
 
 def evaluate(

@@ -11,13 +11,26 @@ from shotseek.arrays import Array
 from shotseek.errors import access_error, import_extra
 from shotseek.evaluation import metrics
 from shotseek.evaluation.protocol import FUSED, Answer, Evaluation
+from shotseek.fs.outputs import check_output
 from shotseek.notation import printable
 from shotseek.spreadsheet import csv_text
 
 _PLOTTED_CLASSES = 60
+_FILES = (
+    *("metrics.json", "settings.json", "rankings.csv", "statistics-threshold.png"),
+    *(f"{name}.{kind}" for name in ("ap-per-class", "precision-recall", "confusion") for kind in ("csv", "png")),
+)
 
 
-def write_report(evaluation: Evaluation, folder: str | Path) -> None:
+def check_report(folder: str | Path, *, force: bool) -> None:
+    """Raise if a report would overwrite a file in this folder."""
+    for name in _FILES:
+        check_output(Path(folder) / name, force=force)
+
+
+def write_report(evaluation: Evaluation, folder: str | Path, *, force: bool = False) -> None:
+    """Write an evaluation's tables and plots into a folder. It overwrites only with `force`."""
+    check_report(folder, force=force)
     folder = Path(folder)
     per_class = {
         name: metrics.by_class(

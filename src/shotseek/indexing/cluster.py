@@ -23,9 +23,9 @@ from urllib.parse import urlsplit
 import xxhash
 
 from shotseek.errors import AccessError, ClusterError, ShotseekError, UsageError, import_extra
+from shotseek.fs.paths import check_exists, locate
 from shotseek.indexing.executor import Call, Task
 from shotseek.indexing.pool import Pool, default_workers
-from shotseek.paths import check_exists, locate
 
 LOCAL = "local"
 _RETRIES = 5

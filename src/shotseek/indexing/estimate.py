@@ -3,7 +3,7 @@
 import numpy as np
 
 from shotseek.channels.protocol import Channel
-from shotseek.store.snapshot import Snapshot
+from shotseek.store.reader import Snapshot
 
 _DECODED_PIXELS = 1920 * 1080 * 30 * 6
 """A second, by one core."""

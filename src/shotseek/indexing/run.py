@@ -12,19 +12,19 @@ from typing import Any
 
 import xxhash
 
-from shotseek.channels.pipeline import THUMBNAILS, Description, combine
+from shotseek.channels.pipeline import Description, combine
 from shotseek.channels.protocol import Channel
 from shotseek.errors import BadFileError, FileError, NotVideoError, access_error
+from shotseek.fs.paths import locate
 from shotseek.indexing.executor import Executor
-from shotseek.indexing.ledger import Ledger
+from shotseek.indexing.reconcile import Reconciler
 from shotseek.indexing.tasks import Describe, Identify, Identity, depth_warning, prepare
 from shotseek.indexing.variants import Variants
-from shotseek.media.probe import Probe
+from shotseek.media.probe import Probe, is_cut_short
 from shotseek.notation import clock
-from shotseek.paths import locate
 from shotseek.results import IndexReport, Problem, Progress
+from shotseek.store.catalog import FileRecord, VideoRecord
 from shotseek.store.pending import PendingSegments
-from shotseek.store.records import FileRecord, VideoRecord
 from shotseek.store.writer import Writer
 
 _COMMIT_SECONDS = 3.0
@@ -54,11 +54,11 @@ class Run:
         progress: Callable[[Progress], None] | None,
     ) -> None:
         self.report = IndexReport()
-        self.ledger = Ledger(writer)
+        self.reconciler = Reconciler(writer)
         self._writer, self._executor, self._channels, self._progress = writer, executor, channels, progress
         self._before = writer.snapshot
         self._builds = {channel.build for channel in channels}
-        self._variants = Variants(writer.snapshot, writer.head, channels)
+        self._variants = Variants(writer.snapshot, writer.manifest, channels)
         self._pending = PendingSegments(writer.folder)
         self._unopened: deque[FileRecord] = deque()
         self._segments: deque[Describe] = deque()
@@ -75,18 +75,18 @@ class Run:
             try:
                 file = self._variants.stamped(file)
             except OSError as error:
-                self.ledger.leave(file)
+                self.reconciler.leave(file.path)
                 self.report.failed.append(Problem(locate(file.path), access_error(file.path, error).reason))
                 continue
-            record = self.ledger.recall(file)
+            record = self.reconciler.recall(file)
             if record and (self._is_built(record.video) if record.video else not (retry and record.failure)):
-                self.ledger.confirm(record._replace(offline=False) if record.offline else record)
+                self.reconciler.confirm(record._replace(offline=False) if record.offline else record)
                 self.report.unchanged += bool(record.video)
                 if record.failure:
                     self.report.failed.append(Problem(locate(file.path), record.failure))
                 continue
-            if not self.ledger.moved_from(file) and not is_ready(file):
-                self.ledger.leave(file)
+            if not self.reconciler.moved_from(file) and not is_ready(file):
+                self.reconciler.leave(file.path)
                 continue
             self._files_total += 1
             if _link(file) in self._links and not file.inode.endswith(":0"):
@@ -133,7 +133,9 @@ class Run:
         if not self._unopened:
             return None
         file = self._unopened.popleft()
-        return self._variants.identify(file, [r for r in self.ledger.moved_from(file) if self._is_built(r.video or "")])
+        return self._variants.identify(
+            file, [r for r in self.reconciler.moved_from(file) if self._is_built(r.video or "")]
+        )
 
     def _receive(self, task: Identify | Describe, outcome: Any) -> None:
         if isinstance(outcome, Exception) and not isinstance(outcome, FileError):
@@ -158,7 +160,7 @@ class Run:
             self._fail(self._jobs.pop(video).files, outcome)
         else:
             if len(job.probe.segments) > 1:
-                self._pending.save(video, _segment_key(task), outcome)
+                self._pending.save(video, _segment_key(task), task.file.path, outcome)
             self._add_part(video, task, outcome)
 
     def _open(self, identity: Identity) -> None:
@@ -197,10 +199,10 @@ class Run:
             self._fail(job.files, error)
             return
         info = replace(job.probe.info, seconds=whole.layout.end)
-        record = job.known or VideoRecord(video, info, whole.layout, [], _warning(job.probe, whole))
+        record = job.known or VideoRecord(video, info, whole.layout, {}, _warning(job.probe, whole))
         if any(channel.needs.depth for channel in job.channels):
             record = replace(record, depth=job.identity.depth_id, depth_warning=job.identity.depth_warning)
-        self._writer.put_video(record.with_builds(whole.rows.keys() - {THUMBNAILS}), whole.rows, new=not job.known)
+        self._writer.put_video(record, whole.rows)
         self._finished.add(video)
         self.report.indexed += 1
         self.report.recognised += self._confirm(job.files) - 1
@@ -219,20 +221,20 @@ class Run:
     def _confirm(self, files: Sequence[FileRecord]) -> int:
         confirmed = self._with_links(files)
         for file in confirmed:
-            self.ledger.confirm(file)
+            self.reconciler.confirm(file)
             self.report.warnings += [Problem(locate(file.path), file.warning)] if file.warning else []
         return len(confirmed)
 
     def _fail(self, files: Sequence[FileRecord], error: FileError) -> None:
         for file in self._with_links(files):
             if isinstance(error, NotVideoError):
-                self.ledger.confirm(file._replace(video=None))
+                self.reconciler.confirm(file._replace(video=None))
                 continue
             # A video that is in the library stays there when a later channel fails on it.
             if isinstance(error, BadFileError) and file.video not in self._before.video_rows:
-                self.ledger.confirm(file._replace(video=None, failure=error.reason))
+                self.reconciler.confirm(file._replace(video=None, failure=error.reason))
             else:
-                self.ledger.leave(file)
+                self.reconciler.leave(file.path)
             self.report.failed.append(Problem(locate(file.path), error.reason))
 
     def _tell(self) -> None:
@@ -261,6 +263,6 @@ def _segment_key(task: Describe) -> str:
 
 def _warning(probe: Probe, whole: Description) -> str | None:
     claimed, played = probe.info.seconds, whole.layout.end
-    if played < claimed - max(0.5, 3 / float(probe.info.frame_rate)):
+    if is_cut_short(claimed, played, 1 / float(probe.info.frame_rate)):
         return f"it plays only to {clock(played)} of the {clock(claimed)} that it claims, and is indexed that far"
     return "parts of it are damaged or missing; the rest is indexed" if whole.damaged else None

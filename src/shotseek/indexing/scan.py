@@ -9,11 +9,12 @@ from pathlib import Path
 from stat import S_ISDIR, S_ISREG
 
 from shotseek.errors import access_error
-from shotseek.paths import Patterns, Place, is_under, locate
+from shotseek.fs.paths import Patterns, Place, is_under, locate
+from shotseek.fs.placeholders import is_placeholder, stands_for
+from shotseek.fs.urls import Stat, Url
 from shotseek.results import Problem
-from shotseek.store.head import NAME as LIBRARY_HEAD
-from shotseek.store.records import FileRecord
-from shotseek.urls import Stat, Url
+from shotseek.store.catalog import FileRecord
+from shotseek.store.manifest import NAME as MANIFEST
 
 _SUFFIXES = """3g2 3gp 3gpp asf av1 avi dav dif divx dv dvr-ms f4v flv gif h264 h265 264 265 hevc insv ivf m1v m2p m2t
 m2ts m2v m4v mjpeg mjpg mk3d mkv mod mov mp4 mpe mpeg mpg mpv mts mxf nut obu ogg ogm ogv qt rm rmvb tod ts vob vro
@@ -36,6 +37,8 @@ class Scan:
     unreadable: list[Problem] = field(default_factory=list)
     absent: list[Place] = field(default_factory=list)
     """Roots that do not exist."""
+    placeholders: list[str] = field(default_factory=list)
+    """Videos that a cloud service has not downloaded."""
 
 
 class Roots:
@@ -79,7 +82,7 @@ def _scan_url(root: Url, excludes: Patterns, found: Scan, paths: set[str]) -> No
                     str(url) not in paths
                 )
                 paths.add(str(url))
-            elif {url / LIBRARY_HEAD, url / "writer.lock"} - (entries := url.entries()).keys():
+            elif {url / MANIFEST, url / "writer.lock"} - (entries := url.entries()).keys():
                 pending += [
                     (entry, its)
                     for entry, its in entries.items()
@@ -107,7 +110,10 @@ def scan(roots: Sequence[Place], excludes: Patterns) -> Scan:
                 file = observe(path, volume, status)
                 wanted = path == root or _VIDEO_NAME.fullmatch(os.path.basename(path))  # noqa: PTH119
                 if wanted and path not in paths and not (linked and file.inode in inodes):
-                    found.files.append(file)
+                    if is_placeholder(status):
+                        found.placeholders.append(path)
+                    else:
+                        found.files.append(file)
                     paths.add(path)
                     inodes.add(file.inode)
             elif S_ISDIR(status.st_mode) and (status.st_dev, status.st_ino) not in folders:
@@ -122,9 +128,11 @@ def scan(roots: Sequence[Place], excludes: Patterns) -> Scan:
     def enter(folder: str, root: str, volume: str, device: int, *, linked: bool) -> None:
         with os.scandir(folder) as listing:
             entries = sorted(listing, key=lambda entry: entry.name)
-        if {LIBRARY_HEAD, "writer.txt"} <= {entry.name for entry in entries}:
+        if {MANIFEST, "writer.txt"} <= {entry.name for entry in entries}:
             return
         for entry in entries:
+            if (name := stands_for(entry.name)) and _VIDEO_NAME.fullmatch(name):
+                found.placeholders.append(os.path.join(folder, name))  # noqa: PTH118
             skipped = _is_passed_over(entry.name, is_file=entry.is_file(follow_symlinks=False))
             if skipped or is_excluded(entry.path, root, excludes):
                 continue

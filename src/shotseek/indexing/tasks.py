@@ -8,13 +8,13 @@ from dataclasses import dataclass
 from shotseek.channels.pipeline import Description, describe
 from shotseek.channels.protocol import Channel
 from shotseek.errors import AccessError, BadFileError, FileError
+from shotseek.fs.paths import Place, check_exists, locate
 from shotseek.media.depth import check_depth
 from shotseek.media.identity import content_id, sample_id, variant_id
 from shotseek.media.probe import Probe, probe
 from shotseek.media.reading import Stretch
-from shotseek.paths import Place, check_exists, locate
 from shotseek.shots.layout import Layout
-from shotseek.store.records import FileRecord
+from shotseek.store.catalog import FileRecord
 
 
 @contextmanager

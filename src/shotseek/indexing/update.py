@@ -2,22 +2,27 @@
 
 import logging
 import os
+import time
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from shotseek.channels import registry
 from shotseek.channels.protocol import Channel, Setting
+from shotseek.channels.thumbnails import Thumbnails
 from shotseek.errors import MissingFileError, UsageError
+from shotseek.fs.paths import Patterns, Place, check_exists, is_under, is_url, locate
 from shotseek.indexing.executor import Executor
+from shotseek.indexing.finalize import finalize
 from shotseek.indexing.run import Run
-from shotseek.indexing.scan import observe, scan
-from shotseek.indexing.settling import settle
-from shotseek.paths import Patterns, Place, check_exists, is_under, is_url, locate
+from shotseek.indexing.scan import Roots, observe, scan
 from shotseek.results import IndexReport, Progress
-from shotseek.store.head import Head, read_head
+from shotseek.store.catalog import FileRecord
+from shotseek.store.manifest import Manifest, read_manifest
 from shotseek.store.pending import PendingSegments
-from shotseek.store.records import FileRecord
 from shotseek.store.writer import Writer, open_writer
+
+_READER_SECONDS = 2.0
+"""How long `remove` waits for searches that hold what it should erase. Most end well within that."""
 
 log = logging.getLogger(__name__)
 
@@ -41,44 +46,51 @@ def index(library: Place, roots: Sequence[Place], options: IndexOptions, executo
     _check_new_library(library, roots)
     wanted = [registry.create(name) for name in options.channels]
     with open_writer(library) as writer:
-        head = writer.head
-        channels = _remember_channels(head, [channel.name for channel in wanted], options.settings)
-        head.excludes = [p for p in dict.fromkeys([*head.excludes, *options.exclude]) if p not in options.include]
+        manifest = writer.manifest
+        channels = _remember_channels(manifest, [channel.name for channel in wanted], options.settings)
+        manifest.excludes = [
+            p for p in dict.fromkeys([*manifest.excludes, *options.exclude]) if p not in options.include
+        ]
         for named in map(str, roots) if options.stereo is not None else ():
-            head.stereo = {path: claim for path, claim in head.stereo.items() if not is_under(path, named)}
-            head.stereo |= {named: options.stereo or ""} if head.claim_of(named) != options.stereo else {}
-        excludes = Patterns(head.excludes)
+            manifest.stereo = {path: claim for path, claim in manifest.stereo.items() if not is_under(path, named)}
+            manifest.stereo |= {named: options.stereo or ""} if manifest.claim_of(named) != options.stereo else {}
+        excludes = Patterns(manifest.excludes)
         found = scan(roots, excludes)
         for root in () if options.roots_may_be_absent else found.absent:
             if not any(is_under(file.path, str(root)) for file in writer.snapshot.files):
                 raise MissingFileError(root, "no such file or folder")
 
-        run = Run(writer, executor, channels, options.progress)
+        run = Run(writer, executor, [*channels, Thumbnails()], options.progress)
+        run.report.placeholders = len(found.placeholders)
+        for path in found.placeholders:
+            run.reconciler.leave(path)
         run.report.failed += found.unreadable
         run.plan(found.files, options.is_ready, retry=options.retry)
         run.execute()
-        run.ledger.close(roots, excludes, run.report)
-        settle(writer, executor)
+        run.reconciler.close(roots, excludes, run.report)
+        given = Roots(roots)
+        PendingSegments(library).keep_only(lambda path: run.reconciler.is_undecided(path) or not given.of(path))
+        finalize(writer, executor)
         return run.report
 
 
 def _check_new_library(library: Place, roots: Sequence[Place]) -> None:
     """A mistyped folder should not leave an empty library behind."""
-    if read_head(library) is None:
+    if read_manifest(library) is None:
         for root in roots:
             check_exists(root)
 
 
 def _remember_channels(
-    head: Head, names: Sequence[str], settings: Mapping[str, Mapping[str, Setting]]
+    manifest: Manifest, names: Sequence[str], settings: Mapping[str, Mapping[str, Setting]]
 ) -> list[Channel]:
     channels = []
-    for name in dict.fromkeys([*registry.DEFAULTS, *head.channels, *names]):
+    for name in dict.fromkeys([*registry.DEFAULTS, *manifest.channels, *names]):
         if registry.is_available(name):
-            channels.append(registry.create(name, {**head.channels.get(name, {}), **settings.get(name, {})}))
-            if head.channels.get(name) != channels[-1].kept_settings:
-                head.channels[name] = channels[-1].kept_settings
-                head.unsettled += {channels[-1].build} & head.tables.keys()
+            channels.append(registry.create(name, {**manifest.channels.get(name, {}), **settings.get(name, {})}))
+            if manifest.channels.get(name) != channels[-1].kept_settings:
+                manifest.channels[name] = channels[-1].kept_settings
+                manifest.unsettled += {channels[-1].build} & manifest.tables.keys()
         else:
             log.warning("The channel %s is no longer installed, so it is not built for new videos", name)
     return channels
@@ -92,13 +104,37 @@ def _under(writer: Writer, path: Place) -> list[FileRecord]:
 
 
 def remove(library: Place, paths: Sequence[Place], *, only_offline: bool) -> int:
+    """Forget the files at or under some paths, erase their rows, and return how many there were."""
     with open_writer(library) as writer:
-        records = {r for path in paths for r in _under(writer, path) if not (only_offline and r.is_present())}
-        for record in records:
-            writer.drop_file(record)
-        PendingSegments(library).clear()
-        settle(writer, purge=True)
+        given = Roots(paths)
+        PendingSegments(library).keep_only(lambda path: not given.of(path))
+        try:
+            records = {r for path in paths for r in _under(writer, path) if not (only_offline and r.is_present())}
+            for record in records:
+                writer.drop_file(record)
+        finally:
+            _erase(writer)  # A file that was forgotten earlier may still wait for that.
         return len(records)
+
+
+def _erase(writer: Writer) -> None:
+    deadline = time.monotonic() + _READER_SECONDS
+    finalize(writer)
+    while writer.manifest.unerased and time.monotonic() < deadline:
+        time.sleep(_READER_SECONDS / 10)
+        writer.tidy(final=True)
+    if writer.manifest.unerased:
+        log.warning(
+            "A running search still has the forgotten rows open, so they are not erased yet: "
+            "the next index or remove will do that"
+        )
+
+
+def prefer(library: Place, rules: Sequence[str]) -> None:
+    """Replace the rules for which of equal copies to keep."""
+    with open_writer(library) as writer:
+        writer.manifest.preferred = list(rules)
+        finalize(writer)
 
 
 def _rebased(path: str, old: Place, new: Place) -> str:
@@ -126,11 +162,11 @@ def move(library: Place, old: Place, new: Place) -> int:
             raise UsageError(f"{new}: none of the library's files from {old} is there")
         for record in records:
             writer.drop_file(record)
-        claims = {str(old): writer.head.claim_of(str(old))} | writer.head.stereo
+        claims = {str(old): writer.manifest.claim_of(str(old))} | writer.manifest.stereo
         for path, claim in claims.items():
             if is_under(path, str(old)) and claim:
-                writer.head.stereo[_rebased(path, old, new)] = claim
+                writer.manifest.stereo[_rebased(path, old, new)] = claim
         for target in moved:
             writer.put_file(target, new=False)
-        settle(writer)
+        finalize(writer)
         return len(moved)

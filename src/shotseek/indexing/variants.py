@@ -4,19 +4,19 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from shotseek.channels.protocol import Channel
+from shotseek.fs.paths import Place, locate
 from shotseek.indexing.tasks import Identify, Identity
 from shotseek.media.depth import DepthFinder, depth_stamp
 from shotseek.media.identity import variant_id
 from shotseek.media.packing import name_tag
-from shotseek.paths import Place, locate
-from shotseek.store.head import Head
-from shotseek.store.records import FileRecord, VideoRecord
-from shotseek.store.snapshot import Snapshot
+from shotseek.store.catalog import FileRecord, VideoRecord
+from shotseek.store.manifest import Manifest
+from shotseek.store.reader import Snapshot
 
 
 class Variants:
-    def __init__(self, before: Snapshot, head: Head, channels: Sequence[Channel]) -> None:
-        self._before, self._head, self._channels = before, head, channels
+    def __init__(self, before: Snapshot, manifest: Manifest, channels: Sequence[Channel]) -> None:
+        self._before, self._manifest, self._channels = before, manifest, channels
         self._depths = DepthFinder() if any(channel.needs.depth for channel in channels) else None
         self._depth_of: dict[str, str | None] = {}
 
@@ -25,7 +25,7 @@ class Variants:
 
     def stamped(self, file: FileRecord) -> FileRecord:
         """So that a change of either makes it a changed file."""
-        said = self._head.claim_of(file.path), name_tag(file.path.replace("\\", "/").rpartition("/")[2])
+        said = self._manifest.claim_of(file.path), name_tag(file.path.replace("\\", "/").rpartition("/")[2])
         return file._replace(depth=depth_stamp(self._depth(file)), stereo=" ".join(map(str, filter(None, said))))
 
     def identify(self, file: FileRecord, vanished: Sequence[FileRecord]) -> Identify:
@@ -33,7 +33,7 @@ class Variants:
         moved = {
             r.sample: r.video for r in vanished if r.video and r.stereo == file.stereo and not (r.depth or r.warning)
         }
-        return Identify(file, moved, self._depth(file), self._head.claim_of(file.path))
+        return Identify(file, moved, self._depth(file), self._manifest.claim_of(file.path))
 
     def told_apart(self, identity: Identity) -> Identity:
         """The same colour as another file's, but with other depth, is another video."""

@@ -8,12 +8,12 @@ from pathlib import Path
 from threading import Event
 
 from shotseek.errors import LibraryError
+from shotseek.fs.paths import Place
+from shotseek.fs.urls import Url
 from shotseek.indexing import update
 from shotseek.indexing.executor import Executor
-from shotseek.paths import Place
 from shotseek.results import IndexReport, Problem
-from shotseek.store.records import FileRecord
-from shotseek.urls import Url
+from shotseek.store.catalog import FileRecord
 
 STILL_SECONDS = 2.0
 """A file is whole once it has not changed for this long."""

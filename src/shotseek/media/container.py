@@ -13,7 +13,7 @@ from av.video.stream import VideoStream
 
 from shotseek import limits, pulse
 from shotseek.errors import BadFileError, NotVideoError, access_error
-from shotseek.paths import Place
+from shotseek.fs.paths import Place
 
 # Formats that hold their own media. Playlists, concat lists and image sequences name other files, so are absent.
 _FORMATS = (

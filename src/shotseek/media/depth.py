@@ -12,6 +12,7 @@ import xxhash
 
 from shotseek.arrays import Array
 from shotseek.errors import BadFileError, access_error
+from shotseek.fs.paths import Place
 from shotseek.media.container import open_video
 from shotseek.media.decoder import Decoder
 from shotseek.media.frame import Frame, Lens
@@ -20,7 +21,6 @@ from shotseek.media.packets import Timeline
 from shotseek.media.packing import FLAT
 from shotseek.media.probe import probe
 from shotseek.notation import clock
-from shotseek.paths import Place
 from shotseek.results import VideoInfo
 
 _NAME = re.compile(r"(?is)([^.].*)\.depth(\.(avi|mkv|mov|mp4|m4v|nut|webm|ts|y4m))?")

@@ -17,13 +17,14 @@ from av.video.reformatter import VideoReformatter
 
 from shotseek.arrays import Array
 from shotseek.errors import AccessError, UsageError, access_error
+from shotseek.fs.outputs import check_output
+from shotseek.fs.paths import Place
 from shotseek.media.container import open_video
 from shotseek.media.decoder import Decoder
 from shotseek.media.frame import Frame
 from shotseek.media.packets import Timeline
 from shotseek.media.packing import Packing
 from shotseek.media.reading import SIDE, Stretch
-from shotseek.paths import Place
 
 _H264 = ("libx264", {"crf": "16", "preset": "veryfast"}, "aac")
 _VP9 = ("libvpx-vp9", {"crf": "24", "b": "0", "deadline": "realtime", "cpu-used": "6"}, "libopus")
@@ -38,10 +39,7 @@ def export(source: Place, stretch: Stretch, target: Path, *, force: bool = False
     """The target appears only when it is whole."""
     if target.suffix.lower() not in _KINDS:
         raise UsageError(f"{target}: the name must end in {', '.join(_KINDS)}")
-    if isinstance(source, Path) and target.exists() and target.samefile(source):
-        raise UsageError(f"{target}: that is the source, which is never overwritten")
-    if os.path.lexists(target) and not force:
-        raise AccessError(target, "it exists already: choose another name, or use --force")
+    check_output(target, force=force, sources=[source])
     container_name, video_codec, options, sound_codec = _KINDS[target.suffix.lower()]
     unfinished = target.with_name(f".shotseek-{os.urandom(4).hex()}.part")
     try:

@@ -4,7 +4,7 @@ import xxhash
 
 from shotseek import pulse
 from shotseek.errors import access_error
-from shotseek.paths import Place
+from shotseek.fs.paths import Place
 
 _BLOCK = 1 << 20
 _SAMPLES, _SAMPLE_BYTES = 8, 1 << 15

@@ -1,6 +1,7 @@
 """Small operations on pictures in memory."""
 
 import cv2
+import numpy as np
 
 from shotseek.arrays import Array, Picture
 
@@ -38,3 +39,8 @@ def encode_thumbnail(picture: Picture) -> bytes:
     small = resize(picture, *fitted_size(width, height, min(THUMBNAIL_SIDE, max(width, height))))
     options = [cv2.IMWRITE_JPEG_QUALITY, 55, cv2.IMWRITE_JPEG_OPTIMIZE, 1]
     return cv2.imencode(".jpg", cv2.cvtColor(small, cv2.COLOR_RGB2BGR), options)[1].tobytes()
+
+
+def blank_thumbnail() -> bytes:
+    """A grey JPEG, to stand for a thumbnail that is lacking."""
+    return encode_thumbnail(np.full((THUMBNAIL_SIDE * 9 // 16, THUMBNAIL_SIDE, 3), 128, np.uint8))

@@ -9,12 +9,12 @@ import av
 from av.container import OutputContainer
 from av.video.reformatter import ColorRange, Colorspace, VideoReformatter
 
+from shotseek.fs.paths import Place
 from shotseek.media.container import open_video
 from shotseek.media.export import TICK, Packets, encoded, interleaved, shown, sound
 from shotseek.media.packets import Timeline
 from shotseek.media.packing import Packing
 from shotseek.media.reading import Source, Stretch
-from shotseek.paths import Place
 from shotseek.results import VideoInfo
 
 _MOST_RATE = 30

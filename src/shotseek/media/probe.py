@@ -10,6 +10,7 @@ from itertools import chain, islice, pairwise
 import av
 
 from shotseek.errors import BadFileError, NotVideoError, UsageError
+from shotseek.fs.paths import Place
 from shotseek.media.container import open_video
 from shotseek.media.decoder import Decoder
 from shotseek.media.packets import Timeline
@@ -17,9 +18,9 @@ from shotseek.media.packing import Packing, said_of
 from shotseek.media.reading import SIDE, Needs, Source, Stretch
 from shotseek.media.views import CHECK_SIDE, judge
 from shotseek.notation import clock, parse_time
-from shotseek.paths import Place
 from shotseek.results import VideoInfo
 
+DATE_TAGS = ("com.apple.quicktime.creationdate", "creation_time", "date_recorded", "modification_date", "date")
 _SEGMENT_PIXELS = 1920 * 1080 * 30 * 75
 """A segment holds about as many pixels as 75 s of full HD: some seconds of work."""
 _SEGMENT_SECONDS = (15, 240)
@@ -51,14 +52,14 @@ def probe(path: Place, claim: str = "") -> Probe:
         tags = {key.lower(): value for holder in holders for key, value in holder.items()}
         width, height = opening[0].size
         info = VideoInfo(
-            seconds=_claimed_seconds(timeline),
+            seconds=claimed_seconds(timeline),
             size=container.size or 0,
             width=width,
             height=height,
             codec=track.codec_context.codec.canonical_name,
             frame_rate=Fraction(track.guessed_rate or track.average_rate or 25),
             has_sound=bool(container.streams.audio),
-            recorded=_recorded(tags),
+            recorded=recording_date(tags),
             timecode=tags.get("timecode"),
             reel=tags.get("reel_name") or tags.get("com.apple.proapps.reel"),
         )
@@ -80,7 +81,13 @@ def _as_stereo(path: Place, probed: Probe, packing: Packing) -> Probe:
     return Probe(info, probed.segments, verdict.complaint)
 
 
-def _claimed_seconds(timeline: Timeline) -> float:
+def is_cut_short(claimed: float, played: float, frame_seconds: float) -> bool:
+    """Whether a video ends well before its header says that it does."""
+    return played < claimed - max(0.5, 3 * frame_seconds)
+
+
+def claimed_seconds(timeline: Timeline) -> float:
+    """A track's length by its header, or 0 if that says nothing."""
     track, container = timeline.track, timeline.container
     begins = timeline.seconds(track.start_time) if track.start_time is not None else 0
     if not timeline.stamped:
@@ -113,8 +120,9 @@ def _segments(info: VideoInfo, seconds: float) -> list[Stretch]:
     return [Stretch(start, end, snap=True) for start, end in pairwise([*bounds, math.inf])]
 
 
-def _recorded(tags: dict[str, str]) -> datetime | None:
-    for name in ("com.apple.quicktime.creationdate", "creation_time", "date_recorded", "modification_date", "date"):
+def recording_date(tags: dict[str, str]) -> datetime | None:
+    """When the footage was recorded, by the first of its tags that says."""
+    for name in DATE_TAGS:
         with suppress(KeyError, ValueError):
             moment = datetime.fromisoformat(tags[name].strip())
             # A camera whose clock was never set writes its format's epoch.

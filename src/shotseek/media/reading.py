@@ -4,13 +4,13 @@ import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from shotseek.fs.paths import Place
 from shotseek.media.container import open_video
 from shotseek.media.decoder import Decoder
 from shotseek.media.frame import Frame
 from shotseek.media.packets import Timed, Timeline
 from shotseek.media.packing import Packing
 from shotseek.media.skim import Skimmer
-from shotseek.paths import Place
 
 RATE = 8
 """Frames a second in the fixed schedule that shots, key frames and the default channels see."""

@@ -3,12 +3,14 @@
 from bisect import bisect_left
 from collections.abc import Sequence
 
-from shotseek.channels.pipeline import THUMBNAILS
+from shotseek.channels.thumbnails import THUMBNAILS
+from shotseek.copies.preference import Preference
 from shotseek.errors import UnknownVideoError
-from shotseek.paths import locate
+from shotseek.fs.paths import locate
+from shotseek.media.pictures import blank_thumbnail
 from shotseek.results import Hit, Moment, Video
-from shotseek.store.records import VideoRecord
-from shotseek.store.snapshot import Snapshot
+from shotseek.store.catalog import FileRecord, VideoRecord
+from shotseek.store.reader import Snapshot
 
 
 def record_of(snapshot: Snapshot, video: str) -> VideoRecord:
@@ -17,18 +19,27 @@ def record_of(snapshot: Snapshot, video: str) -> VideoRecord:
     return snapshot.video(video)
 
 
+def in_preferred_order(snapshot: Snapshot, files: Sequence[FileRecord]) -> list[FileRecord]:
+    """Equal files, the one to link to first: one that is online, and among those the one that `copies` would keep."""
+    if len(files) == 1:
+        return list(files)
+    preference = snapshot.derived("preference", lambda: Preference(snapshot.manifest.preferred))
+    return sorted(files, key=lambda file: (not file.is_present(), preference.rank(file.path, file.mtime_ns)))
+
+
 def video_of(snapshot: Snapshot, video: str) -> Video:
     """A file that has changed since it was indexed is no longer that video."""
     record = record_of(snapshot, video)
-    offline, path = min((not file.is_unchanged(), file.path) for file in snapshot.files_of[video])
-    return Video(video, locate(path), offline, record.info, record.layout.shots())
+    files = in_preferred_order(snapshot, snapshot.files_of[video])
+    file = next((file for file in files if file.is_unchanged()), files[0])
+    return Video(video, locate(file.path), not file.is_unchanged(), record.info, record.layout.shots())
 
 
 def latest(snapshot: Snapshot, count: int) -> list[Hit]:
     """The most recently changed videos, each whole, shown by its middle key frame."""
     hits = []
     for video in snapshot.files_of.by_age()[:count]:
-        layout, file = snapshot.video(video).layout, snapshot.files_of[video][0]
+        layout, file = snapshot.video(video).layout, in_preferred_order(snapshot, snapshot.files_of[video])[0]
         time = layout.key_frames[len(layout.key_frames) // 2]
         hits.append(Hit(locate(file.path), 0.0, layout.end, time, 0.0, {}, video, offline=not file.is_present()))
     return hits
@@ -42,4 +53,5 @@ def thumbnails(snapshot: Snapshot, moments: Sequence[Hit | Moment]) -> list[byte
         time = (moment.start + moment.end) / 2 if moment.time is None else moment.time
         near = keys[max(0, (place := bisect_left(keys, time)) - 1) : place + 1]
         wanted.append((moment.video, min((not moment.start <= k < moment.end, abs(k - time), k) for k in near)[2]))
-    return snapshot.values_at(THUMBNAILS, "jpeg", wanted)
+    # A repair may have dropped some, until the next run.
+    return [jpeg or blank_thumbnail() for jpeg in snapshot.values_at(THUMBNAILS, "jpeg", wanted)]

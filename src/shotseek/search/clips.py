@@ -6,35 +6,23 @@ from dataclasses import replace
 from typing import Literal
 
 from shotseek import limits
-from shotseek.channels.pipeline import Description, combine, describe
+from shotseek.channels.pipeline import combine, describe, segments_of
 from shotseek.channels.protocol import Channel, Clip
 from shotseek.errors import BadFileError, UsageError
+from shotseek.fs.paths import Place
 from shotseek.media.depth import DepthFinder, check_depth, depth_alone, depth_stamp
 from shotseek.media.packing import Packing
 from shotseek.media.probe import Probe, checked_range, probe
 from shotseek.media.reading import Needs, Reading, Stretch
-from shotseek.paths import Place
 from shotseek.results import Moment
 from shotseek.search.browse import record_of
 from shotseek.shots import tmof, zncc
 from shotseek.shots.layout import Layout
-from shotseek.store.snapshot import Snapshot
+from shotseek.store.reader import Snapshot
 
 Selector = Literal["novelty", "zncc", "tmof"]
 
-_SHORT_SECONDS = 30
-"""A shorter file is looked at throughout, never skimmed."""
-
 log = logging.getLogger(__name__)
-
-
-def describe_file(path: Place, probed: Probe, channels: Sequence[Channel]) -> Description:
-    parts = _stretches(probed, Stretch())
-    return combine(path, [describe(path, part, channels, stereo=probed.info.stereo) for part in parts])
-
-
-def _stretches(probed: Probe, stretch: Stretch) -> list[Stretch]:
-    return probed.segments if stretch == Stretch() and probed.info.seconds > _SHORT_SECONDS else [stretch]
 
 
 def find_shots(path: Place, selector: Selector, k: zncc.Count, claim: str) -> Layout:
@@ -58,12 +46,6 @@ def _probe(path: Place, claim: str, remembered: str = "") -> Probe:
     if probed.complaint:
         log.warning("%s: %s", path, probed.complaint)
     return probed
-
-
-def indexed_as(snapshot: Snapshot, path: Place, depth: Place | None = None) -> str | None:
-    """The content id of a file that has not changed since it was indexed, nor has any `depth` given."""
-    unchanged = (file for file in snapshot.files_at.get(str(path), ()) if file.stamp == file.look())
-    return next((file.video for file in unchanged if file.depth == depth_stamp(depth)), None)
 
 
 def stored_clip(snapshot: Snapshot, moment: Moment, channels: Sequence[Channel]) -> Clip:
@@ -93,12 +75,14 @@ def query_clip(
 ) -> Clip:
     """Without `depth`, any that lies beside the clip is used if it is sound."""
     beside = DepthFinder().beside(path) if depth is None and any(channel.needs.depth for channel in channels) else None
-    video = indexed_as(snapshot, path, beside) if (start, end, depth, claim) == (None, None, None, "") else None
+    video = (
+        snapshot.indexed_as(path, depth_stamp(beside)) if (start, end, depth, claim) == (None, None, None, "") else None
+    )
     if video and all(channel.build in snapshot.video(video).builds for channel in channels):
         rows = {c.name: snapshot.rows_of(c.build, [video]).get(video, c.schema.empty_table()) for c in channels}
         return Clip(0.0, snapshot.video(video).info.seconds, rows)
 
-    probed = _probe(path, claim, snapshot.head.claim_of(str(path)))
+    probed = _probe(path, claim, snapshot.manifest.claim_of(str(path)))
     stretch = checked_range(path, probed.info, start, end)
     if min(stretch.end, probed.info.seconds) - stretch.start > limits.QUERY_CLIP_SECONDS:
         raise UsageError(
@@ -113,7 +97,7 @@ def query_clip(
             log.warning("The clip's depth is not used: %s", error)
             depth = None
     parts = [
-        describe(path, part, channels, depth=depth, stereo=probed.info.stereo) for part in _stretches(probed, stretch)
+        describe(path, part, channels, depth=depth, stereo=probed.info.stereo) for part in segments_of(probed, stretch)
     ]
     if not any(part.layout.key_frames for part in parts):
         # No frame begins inside the range, so the one on screen began earlier.

@@ -9,13 +9,14 @@ import numpy as np
 
 from shotseek.arrays import Array
 from shotseek.channels.protocol import Span
-from shotseek.paths import locate
+from shotseek.fs.paths import locate
 from shotseek.results import Hit
+from shotseek.search.browse import in_preferred_order
 from shotseek.search.folds import Folds
 from shotseek.search.fusion import standardise
 from shotseek.search.ranking import Ranked, Ranker
-from shotseek.store.records import FileRecord
-from shotseek.store.snapshot import Snapshot
+from shotseek.store.catalog import FileRecord
+from shotseek.store.reader import Snapshot
 
 Per = Literal["shot", "video"]
 
@@ -119,7 +120,7 @@ class Search:
 
     def _hit(self, ranked: Ranked, score: float, top: int) -> Hit:
         video, evidence, weights = ranked.span.video, ranked.evidence, self._ranker.weights
-        files = sorted((not file.is_present(), file.path) for file in self._files[video])
+        files = [(not file.is_present(), file.path) for file in in_preferred_order(self._snapshot, self._files[video])]
         folded = [file.path for other in self._folds.behind(video) for file in self._files[other]]
         start, end = self._range(ranked, min(top, 3))
         return Hit(

@@ -3,12 +3,11 @@
 from collections import defaultdict
 
 from shotseek.arrays import Array
-from shotseek.channels.fingerprint.channel import Fingerprint, stored_trace
+from shotseek.copies.detect import stored_footage
+from shotseek.copies.verify import Footage, are_duplicates
+from shotseek.fs.paths import locate
 from shotseek.media.reading import Source
-from shotseek.paths import locate
-from shotseek.search.matching import Footage, are_duplicates
-from shotseek.store.rows import StoredRows
-from shotseek.store.snapshot import Snapshot
+from shotseek.store.reader import Snapshot
 
 _SAME_LOOK, _VERY_SAME_LOOK, _SAME_SECONDS = 0.9, 0.975, 0.5
 _MISTAKES = 4
@@ -19,11 +18,9 @@ _VERDICTS: dict[tuple[object, ...], bool] = {}
 """Videos are named by their content, so a verdict outlasts commits."""
 
 
-def stored_footage(snapshot: Snapshot, video: str) -> Footage:
+def _footage(snapshot: Snapshot, video: str) -> Footage:
     path = next((locate(file.path) for file in snapshot.files_of[video] if file.is_present()), None)
-    trace = stored_trace(StoredRows(snapshot, Fingerprint().build), video)
-    record = snapshot.video(video)
-    return Footage(video, trace, record.layout.cuts, Source(path, record.info.stereo) if path else None)
+    return stored_footage(snapshot, video, Source(path, snapshot.video(video).info.stereo) if path else None)
 
 
 class Folds:
@@ -65,6 +62,6 @@ class Folds:
             return False
         present = (any(file.is_present() for file in self._snapshot.files_of[video]) for video in pair)
         if (found := _VERDICTS.get(key := (*pair, *present))) is None:
-            found = _VERDICTS[key] = are_duplicates(*(stored_footage(self._snapshot, video) for video in pair))
+            found = _VERDICTS[key] = are_duplicates(*(_footage(self._snapshot, video) for video in pair))
         self._mistakes += not found
         return found

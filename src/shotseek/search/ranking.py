@@ -9,8 +9,8 @@ from shotseek.arrays import Array
 from shotseek.channels.protocol import Channel, Comparing, Evidence, Locating, Matcher, Query, Span
 from shotseek.errors import NothingToMatchError
 from shotseek.search import fusion, graphs
+from shotseek.store.reader import Snapshot
 from shotseek.store.rows import StoredRows
-from shotseek.store.snapshot import Snapshot
 
 _GRAPH_SPANS = 1000
 

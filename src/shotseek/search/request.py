@@ -7,15 +7,15 @@ from dataclasses import dataclass
 from shotseek.channels import registry
 from shotseek.channels.protocol import Camera, Channel, Method, Query, Setting
 from shotseek.errors import NotBuiltError, UsageError
+from shotseek.fs.paths import Place
 from shotseek.media.sketches import Sketch
 from shotseek.media.views import View
-from shotseek.paths import Place
 from shotseek.results import Hit, Moment
 from shotseek.search.clips import query_clip, query_depth, stored_clip
 from shotseek.search.engine import Per, Search
 from shotseek.search.ranking import Blend, Ranker
 from shotseek.search.scope import Filters, files_in_scope
-from shotseek.store.snapshot import Snapshot
+from shotseek.store.reader import Snapshot
 
 _LIKE_WEIGHT, _UNLIKE_WEIGHT = 1.5, -1.5
 
@@ -93,8 +93,8 @@ class Request:
 
 
 def built_channel(snapshot: Snapshot, name: str, settings: Mapping[str, Setting]) -> Channel:
-    channel = registry.create(name, {**snapshot.head.channels.get(name, {}), **settings})
-    if channel.build not in snapshot.head.tables:
+    channel = registry.create(name, {**snapshot.manifest.channels.get(name, {}), **settings})
+    if channel.build not in snapshot.manifest.tables:
         changed = "".join(f" --set {name}.{key}={settings[key]}" for key in settings.keys() & channel.build_defaults)
         raise NotBuiltError(name, changed)
     return channel
@@ -112,7 +112,7 @@ def _answering(
         built_channel(snapshot, "sketch", settings.get("sketch", {}))
     for name in settings.keys() - set(named) if named else ():
         raise UsageError(f"a setting of the {name} channel was given, but that channel is not among those chosen")
-    for name in named or dict.fromkeys([*filter(registry.is_available, snapshot.head.channels), *settings]):
+    for name in named or dict.fromkeys([*filter(registry.is_available, snapshot.manifest.channels), *settings]):
         if registry.create(name).parts & parts:
             with suppress(*(() if named or name in settings else (NotBuiltError,))):
                 channels.append(built_channel(snapshot, name, settings.get(name, {})))

@@ -8,9 +8,9 @@ from datetime import datetime
 import numpy as np
 import pyarrow as pa
 
-from shotseek.paths import Patterns, as_folder
-from shotseek.store.records import FileRecord, FilesByVideo
-from shotseek.store.snapshot import Snapshot
+from shotseek.fs.paths import Patterns, as_folder
+from shotseek.store.catalog import FileRecord, FilesByVideo
+from shotseek.store.reader import Snapshot
 
 
 @dataclass(frozen=True)

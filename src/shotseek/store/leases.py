@@ -2,51 +2,65 @@
 
 import json
 import os
-import time
+import re
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
-from shotseek.paths import Place
-from shotseek.store.head import Head, read_head
-from shotseek.urls import Url
+from filelock import FileLock, Timeout
 
-_FOLDER = "readers"
-_EXPIRY_SECONDS = 6 * 3600
-"""A note this old was left by a reader that was killed."""
+from shotseek.fs.paths import Place
+from shotseek.fs.urls import Url
+from shotseek.store.manifest import Manifest, read_manifest
+
+FOLDER = "readers"
 
 
 @contextmanager
-def leased_head(folder: Place) -> Iterator[Head | None]:
-    """The note is made before the head is read. So a writer that sees no note knows that later readers get its head."""
-    if isinstance(folder, Url):
-        yield read_head(folder)  # There, clean-up waits out a grace period instead.
-        return
-    note = folder / _FOLDER / os.urandom(8).hex()
-    # A library may be read-only to this user.
+def _holding(note: Path) -> Iterator[None]:
+    """Hold a note's lock, which the system lets go when a process dies, and then delete the note."""
+    lock = note.with_suffix(".lock")
+    with FileLock(lock, timeout=0):
+        try:
+            yield
+        finally:
+            note.unlink(missing_ok=True)
     with suppress(OSError):
-        note.touch()
-    try:
-        head = read_head(folder)
-        if head:
+        lock.unlink()
+
+
+@contextmanager
+def leased_manifest(folder: Place) -> Iterator[Manifest | None]:
+    """The current manifest, whose versions are not deleted meanwhile.
+
+    The note is made before the manifest is read. So a writer that sees no note knows that later readers get its own.
+    """
+    if isinstance(folder, Url) or not (folder / FOLDER).is_dir():
+        yield read_manifest(folder)  # In a bucket, clean-up waits out a grace period instead.
+        return
+    note = folder / FOLDER / os.urandom(8).hex()
+    with ExitStack() as stack:
+        with suppress(OSError, NotImplementedError):  # A library may be read-only to this user.
+            stack.enter_context(_holding(note))
+            note.touch()
+        manifest = read_manifest(folder)
+        if manifest and note.exists():
             with suppress(OSError):
-                note.write_text(json.dumps(head.tables))
-        yield head
-    finally:
-        with suppress(OSError):
-            note.unlink()
+                note.write_text(json.dumps(manifest.tables))
+        yield manifest
 
 
 def versions_in_use(folder: Path) -> list[dict[str, int]] | None:
-    """What each running reader has open, or `None` if one has yet to say."""
-    (folder / _FOLDER).mkdir(exist_ok=True)
+    """What each running reader has open, or `None` if one has yet to say. Killed readers' notes are deleted."""
+    (folder / FOLDER).mkdir(exist_ok=True)
     in_use = []
-    for note in (folder / _FOLDER).iterdir():
+    for note in (folder / FOLDER).iterdir():
+        if not re.fullmatch("[0-9a-f]{16}", note.name):
+            continue
+        with suppress(Timeout, PermissionError), _holding(note):
+            pass
         try:
-            if time.time() - note.stat().st_mtime > _EXPIRY_SECONDS:
-                note.unlink()
-            else:
-                in_use.append(json.loads(note.read_text()))
+            in_use.append(json.loads(note.read_text()))
         except FileNotFoundError:
             continue
         except ValueError:

@@ -10,12 +10,15 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Protocol
 
+from filelock import FileLock, Timeout
+
 from shotseek.errors import LibraryError
-from shotseek.paths import Place
-from shotseek.store import bucket
-from shotseek.store.files import replace_file
-from shotseek.store.head import NAME, Head, encode_head
-from shotseek.urls import Url
+from shotseek.fs.paths import Place
+from shotseek.fs.private import make_private
+from shotseek.fs.urls import Url
+from shotseek.store import leases, s3
+from shotseek.store.files import entries_of, replace_file
+from shotseek.store.manifest import NAME, Manifest, encode_manifest
 
 LEASE_SECONDS = 15.0
 """A lease that has not been renewed for this long, by the clock of whoever waits for it, may be taken."""
@@ -27,7 +30,7 @@ class Lock(Protocol):
     def confirm(self) -> None:
         """Raise `LibraryError` if another writer has taken over."""
 
-    def publish(self, head: Head) -> None: ...
+    def publish(self, manifest: Manifest) -> None: ...
 
     def release(self) -> None: ...
 
@@ -47,9 +50,8 @@ def _tell_of(holder: str, folder: Place) -> None:
 
 class _FileLock:
     def __init__(self, folder: Path) -> None:
-        from filelock import FileLock, Timeout
-
-        folder.mkdir(parents=True, exist_ok=True)
+        if all(entry.name.startswith(".") for entry in entries_of(folder)):
+            make_private(folder)
         self._folder, self._lock, holder = folder, FileLock(folder / "writer.lock"), folder / "writer.txt"
         try:
             self._lock.acquire(timeout=0.5)
@@ -64,9 +66,9 @@ class _FileLock:
     def confirm(self) -> None:
         """The system holds the lock for as long as the process lives."""
 
-    def publish(self, head: Head) -> None:
-        replace_file(self._folder / NAME, encode_head(head))
-        (self._folder / "readers").mkdir(exist_ok=True)
+    def publish(self, manifest: Manifest) -> None:
+        replace_file(self._folder / NAME, encode_manifest(manifest))
+        (self._folder / leases.FOLDER).mkdir(exist_ok=True)
 
     def release(self) -> None:
         self._lock.release()
@@ -80,10 +82,10 @@ class _Lease:
         self._renewing, self._released = threading.Lock(), threading.Event()
         self._tag: str | None = self._take()
         self._renewed = time.time()
-        if bucket.swap(self._url, self._content(), None) or bucket.swap(self._url, self._content(), f'"{"0" * 32}"'):
+        if s3.swap(self._url, self._content(), None) or s3.swap(self._url, self._content(), f'"{"0" * 32}"'):
             self._url.unlink()
             raise LibraryError(f"{folder}: its server ignores conditional writes, so it cannot hold a library safely")
-        self._head_tag = self._fence()
+        self._manifest_tag = self._fence()
         threading.Thread(target=self._keep, daemon=True).start()
 
     @staticmethod
@@ -95,26 +97,26 @@ class _Lease:
         while True:
             holder = tag = None
             with suppress(FileNotFoundError):
-                content, tag = bucket.read_tagged(self._url)
+                content, tag = s3.read_tagged(self._url)
                 holder = json.loads(content)["holder"]
             if holder and not since:
                 _tell_of(holder, self._folder)
             if holder and tag != seen:
                 seen, since = tag, time.monotonic()
             free = not holder or time.monotonic() - since > LEASE_SECONDS
-            if free and (own := bucket.swap(self._url, self._content(), tag)):
+            if free and (own := s3.swap(self._url, self._content(), tag)):
                 return own
             time.sleep(0.5)
 
     def _fence(self) -> str | None:
-        """Give the head a new tag, so that no earlier writer can replace it. White space changes nothing else."""
+        """Give the manifest a new tag, so that no earlier writer can replace it. White space changes nothing else."""
         while True:
             try:
-                content, tag = bucket.read_tagged(self._folder / NAME)
+                content, tag = s3.read_tagged(self._folder / NAME)
             except FileNotFoundError:
                 return None
             padding = bytes(b" \t"[byte & 1] for byte in os.urandom(64))
-            if own := bucket.swap(self._folder / NAME, content.rstrip() + padding, tag):
+            if own := s3.swap(self._folder / NAME, content.rstrip() + padding, tag):
                 return own
 
     def _keep(self) -> None:
@@ -126,22 +128,22 @@ class _Lease:
         with self._renewing:
             # The monotonic clock stands still while a laptop sleeps.
             if self._tag and not 0 <= (now := time.time()) - self._renewed < LEASE_SECONDS / 6:
-                self._tag, self._renewed = bucket.swap(self._url, self._content(), self._tag), now
+                self._tag, self._renewed = s3.swap(self._url, self._content(), self._tag), now
             if not self._tag:
                 raise taken_over(self._folder)
 
-    def publish(self, head: Head) -> None:
+    def publish(self, manifest: Manifest) -> None:
         self.confirm()
-        if not (tag := bucket.swap(self._folder / NAME, encode_head(head), self._head_tag)):
+        if not (tag := s3.swap(self._folder / NAME, encode_manifest(manifest), self._manifest_tag)):
             raise taken_over(self._folder)
-        self._head_tag = tag
+        self._manifest_tag = tag
 
     def release(self) -> None:
         self._released.set()
         with self._renewing, suppress(OSError):
             tag, self._tag = self._tag, None
             if tag:
-                bucket.swap(self._url, self._content(held=False), tag)
+                s3.swap(self._url, self._content(held=False), tag)
 
 
 def taken_over(folder: Place) -> LibraryError:

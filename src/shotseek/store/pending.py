@@ -2,28 +2,35 @@
 
 import io
 import json
+import re
 import zipfile
-from contextlib import suppress
+from collections.abc import Callable, Collection, Iterator
+from contextlib import contextmanager, suppress
 
 import pyarrow as pa
 
 from shotseek.channels.pipeline import Description
-from shotseek.paths import Place
+from shotseek.fs.paths import Place
 from shotseek.shots.layout import Layout
-from shotseek.store.files import entries_of, replace_file
+from shotseek.store.files import UNFINISHED, entries_of, replace_file
 from shotseek.store.tables import storage_errors
+
+_NAME = re.compile(rf"[0-9a-f]{{32}}-[0-9a-f]{{16}}\.zip({UNFINISHED})?")
 
 
 class PendingSegments:
+    """One archive for each segment. A damaged one counts as none."""
+
     def __init__(self, library: Place) -> None:
         self._library, self._folder = library, library / "pending"
         with storage_errors(library, "read"):
-            self._found = set(entries_of(self._folder))
+            self._found = {path for path in entries_of(self._folder) if _NAME.fullmatch(path.name)}
 
-    def save(self, video: str, key: str, part: Description) -> None:
-        content = io.BytesIO()
+    def save(self, video: str, key: str, source: str, part: Description) -> None:
+        """Keep a segment of the video in the file `source`."""
+        content, layout = io.BytesIO(), part.layout
         with zipfile.ZipFile(content, "w") as archive:
-            layout = part.layout
+            archive.writestr("source", json.dumps(source))
             archive.writestr(
                 "layout", json.dumps([layout.start, layout.end, layout.cuts, layout.key_frames, part.damaged])
             )
@@ -35,15 +42,40 @@ class PendingSegments:
         self._found.add(path)
 
     def load(self, video: str, key: str) -> Description | None:
-        if (path := self._folder / f"{video}-{key}.zip") not in self._found:
-            return None
-        with storage_errors(self._library, "read"), zipfile.ZipFile(io.BytesIO(path.read_bytes())) as archive:
-            start, end, cuts, key_frames, damaged = json.loads(archive.read("layout"))
-            rows = {name: pa.ipc.open_stream(archive.read(name)).read_all() for name in archive.namelist()[1:]}
-            return Description(Layout(start, end, cuts, key_frames), rows, damaged)
+        """A segment that was kept, if any."""
+        if (path := self._folder / f"{video}-{key}.zip") in self._found:
+            with _unless_damaged():
+                archive = self._open(path)
+                start, end, cuts, key_frames, damaged = json.loads(archive.read("layout"))
+                rows = {name: pa.ipc.open_stream(archive.read(name)).read_all() for name in archive.namelist()[2:]}
+                return Description(Layout(start, end, cuts, key_frames), rows, damaged)
+        return None
 
-    def clear(self, videos: set[str] | None = None) -> None:
-        for path in [path for path in self._found if videos is None or path.name.partition("-")[0] in videos]:
+    def clear(self, videos: Collection[str]) -> None:
+        """Delete these videos' segments."""
+        self._delete([path for path in self._found if path.name.partition("-")[0] in videos])
+
+    def keep_only(self, is_wanted: Callable[[str], bool]) -> None:
+        """Delete the segments of every file that is not wanted, and any that cannot be read."""
+        wanted = set()
+        for path in self._found:
+            with _unless_damaged():
+                if path.suffix == ".zip" and is_wanted(json.loads(self._open(path).read("source"))):
+                    wanted.add(path)
+        self._delete(self._found - wanted)
+
+    def _open(self, path: Place) -> zipfile.ZipFile:
+        with storage_errors(self._library, "read"):
+            return zipfile.ZipFile(io.BytesIO(path.read_bytes()))
+
+    def _delete(self, paths: Collection[Place]) -> None:
+        for path in paths:
             with storage_errors(self._library, "written"), suppress(FileNotFoundError):
                 path.unlink()
             self._found.remove(path)
+
+
+@contextmanager
+def _unless_damaged() -> Iterator[None]:
+    with suppress(zipfile.BadZipFile, KeyError, ValueError, EOFError):
+        yield

@@ -8,7 +8,7 @@ import pyarrow as pa
 
 from shotseek.arrays import Array
 from shotseek.channels.protocol import Span
-from shotseek.store.snapshot import Snapshot
+from shotseek.store.reader import Snapshot
 from shotseek.store.tables import allowing
 
 T = TypeVar("T")
@@ -80,7 +80,7 @@ class StoredRows:
             )
         if not rows:
             return []
-        indexed = self._table in self._snapshot.head.trained and rows > _EXACT_ROWS
+        indexed = self._table in self._snapshot.manifest.trained and rows > _EXACT_ROWS
         nearest = {"column": "vector", "q": vector, "k": count, "metric": "dot", "use_index": indexed}
         # The fewer rows are in scope, the farther apart the best of them lie.
         for probes in (int(_PROBES * (len(addresses) / rows) ** 0.5), 1 << 20):

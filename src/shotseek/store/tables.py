@@ -1,24 +1,32 @@
 """Open Lance tables and say which rows are meant."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from contextlib import contextmanager, nullcontext
+from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
 
 from shotseek.arrays import Array
-from shotseek.errors import LibraryError, ShotseekError
-from shotseek.paths import Place
-from shotseek.store.bucket import lance_options
-from shotseek.urls import Url
+from shotseek.errors import DamagedLibraryError, LibraryError, ShotseekError
+from shotseek.fs.paths import Place
+from shotseek.fs.urls import Url
+from shotseek.store.s3 import lance_options
 
 Dataset = Any
 STORAGE_VERSION = "2.1"
 
 
 def location(folder: Place, table: str) -> dict[str, Any]:
-    options = {"storage_options": lance_options(folder)} if isinstance(folder, Url) else {}
+    """Lance's arguments for a table.
+
+    By itself Lance commits to a disk by a hard link, which exFAT and many shares lack. Told that there is a lock, as
+    there is the writer's, it renames instead.
+    """
+    options: dict[str, Any] = {"commit_lock": lambda version: nullcontext()}
+    if isinstance(folder, Url):
+        options = {"storage_options": lance_options(folder)}
     return {"uri": (folder / f"{table}.lance").as_uri(), **options}
 
 
@@ -26,6 +34,26 @@ def open_table(folder: Place, table: str, version: int, session: object = None) 
     import lance
 
     return lance.dataset(**location(folder, table), version=version, session=session)
+
+
+def files_of(dataset: Dataset, versions: Collection[int]) -> set[str]:
+    """The files that these versions of a table need, by their paths in it. No later version may be damaged."""
+    tracked = dataset.tracked_files(min_version=min(versions)).read_all().to_pylist()
+    return {row["path"] for row in tracked if row["version"] in versions and row["type"] != "transaction file"}
+
+
+def version_files(folder: Path, table: str) -> dict[int, Path]:
+    """The manifest of each version of a local table. Lance numbers them down from the largest 64-bit number."""
+    found = (folder / f"{table}.lance" / "_versions").glob("*.manifest")
+    return {2**64 - 1 - int(path.stem): path for path in found if re.fullmatch(r"\d{20}", path.stem)}
+
+
+def forget_after(folder: Path, table: str, version: int) -> None:
+    """Delete the later versions of a local table, which nobody has opened and a power cut may have left empty."""
+    for number, path in version_files(folder, table).items():
+        if number > version:
+            path.unlink()
+    (folder / f"{table}.lance" / "_versions" / "latest_version_hint.json").unlink(missing_ok=True)
 
 
 def new_session() -> object:
@@ -52,7 +80,7 @@ def one_of(column: str, ids: Iterable[str]) -> str:
     """Filters are SQL text, so nothing but our own hexadecimal ids may go into one."""
     listed = "','".join(ids)
     if not re.fullmatch(r"[0-9a-f',]*", listed):
-        raise LibraryError("the library's catalogue is damaged: it holds an id that is not a hash")
+        raise DamagedLibraryError("its catalogue", "it holds an id that is not a hash")
     return f"{column} IN ('{listed}')"
 
 
@@ -75,4 +103,6 @@ def storage_errors(folder: Place, doing: str) -> Iterator[None]:
                 f"its server answered {status[0]}" if status else "its server cannot be reached, or a file is missing"
             )
             raise LibraryError(f"{folder}: the library cannot be {doing}: {cause}") from None
+        if isinstance(error, FileNotFoundError) or not (system or getattr(error, "strerror", None)):
+            raise DamagedLibraryError(folder, cause[:200]) from error
         raise LibraryError(f"{folder}: the library cannot be {doing}: {cause}") from error

@@ -24,7 +24,7 @@ _STATUSES = (
 )
 
 
-def create_app(services: Services, token: str | None, own_name: str | None) -> FastAPI:
+def create_app(services: Services, token: str, own_name: str | None) -> FastAPI:
     # The interactive documentation would load its scripts from another host.
     app = FastAPI(
         title="shotseek",

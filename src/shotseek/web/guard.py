@@ -1,4 +1,4 @@
-"""Let in only the user: no other web site, and on an open address nobody without the token."""
+"""Let in only the user: no other web site, and nobody without the token."""
 
 import re
 import secrets
@@ -24,9 +24,9 @@ _LOOPBACK = {"localhost", "127.0.0.1", "[::1]"}
 
 
 class Guard:
-    """`own_name` is the loopback name that the server has. With none it may go by any name, and has a token."""
+    """`own_name` is the loopback name that the server has. With none it may go by any name."""
 
-    def __init__(self, app: ASGIApp, token: str | None, own_name: str | None) -> None:
+    def __init__(self, app: ASGIApp, token: str, own_name: str | None) -> None:
         self._app, self._token = app, token
         self._names = None if own_name is None else _LOOPBACK | {own_name.lower()}
 
@@ -63,18 +63,17 @@ class Guard:
         foreign = headers.get("origin", f"http://{host}").lower() not in (f"http://{host}", f"https://{host}")
         if foreign or (headers.get("sec-fetch-site", "none") not in ("none", "same-origin") and not is_page):
             return _refusal(403, "other web sites may not use this server")
-        if self._token:
-            # Cookies are shared among a host's ports.
-            cookie = "shotseek-" + re.sub(r"\W", "", host)
-            given = request.query_params.get("token") or headers.get("authorization", "").removeprefix("Bearer ")
-            given = given or unquote(request.cookies.get(cookie, ""))
-            if not secrets.compare_digest(given.encode(errors="replace"), self._token.encode(errors="replace")):
-                return _refusal(401, "this server needs its token: open the address that shotseek serve printed")
-            if is_page and "token" in request.query_params:
-                rest = urlencode([item for item in request.query_params.multi_items() if item[0] != "token"])
-                response = RedirectResponse(f"/?{rest}" if rest else "/", 303)
-                response.set_cookie(cookie, quote(given), 365 * 86400, httponly=True, samesite="lax")
-                return response
+        # Cookies are shared among a host's ports.
+        cookie = "shotseek-" + re.sub(r"\W", "", host)
+        given = request.query_params.get("token") or headers.get("authorization", "").removeprefix("Bearer ")
+        given = given or unquote(request.cookies.get(cookie, ""))
+        if not secrets.compare_digest(given.encode(errors="replace"), self._token.encode(errors="replace")):
+            return _refusal(401, "this server needs its token: open the address that shotseek serve printed")
+        if is_page and "token" in request.query_params:
+            rest = urlencode([item for item in request.query_params.multi_items() if item[0] != "token"])
+            response = RedirectResponse(f"/?{rest}" if rest else "/", 303)
+            response.set_cookie(cookie, quote(given), 365 * 86400, httponly=True, samesite="lax")
+            return response
         return _refusal(413, _too_large(most)) if int(headers.get("content-length", 0)) > most else None
 
 

@@ -12,9 +12,9 @@ from dataclasses import asdict, replace
 from typing import Any
 
 from shotseek.errors import EmptyLibraryError, ShotseekError
+from shotseek.fs.urls import Url
 from shotseek.machine import helper_options, take_orders
 from shotseek.results import Progress, to_json
-from shotseek.urls import Url
 from shotseek.web.schemas import Indexing
 
 

@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, Any
 
 from shotseek import limits
 from shotseek.errors import BadFileError
+from shotseek.fs.paths import Place
 from shotseek.media import playback
 from shotseek.media.reading import Source, Stretch
-from shotseek.paths import Place
 from shotseek.results import CopyGroup, Hit
 
 if TYPE_CHECKING:

@@ -47,7 +47,7 @@ class Search(BaseModel):
     weight: list[str] = Field([], description="CHANNEL=W")
     set: list[str] = Field([], description="CHANNEL.KEY=VALUE")
     thumbnails: int = Field(0, ge=0, le=200, description="How many of the first hits also carry their thumbnail.")
-    token: str | None = Field(None, description="For a server that demands one.")
+    token: str | None = Field(None, description="In place of the Authorization header.")
 
 
 class RichSearch(Search):

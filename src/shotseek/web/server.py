@@ -1,15 +1,16 @@
 """Listen, and run the web application until Ctrl-C."""
 
+import html
 import ipaddress
 import os
-import secrets
 import signal
 import socket
 import sys
 import threading
 import webbrowser
 from collections.abc import Callable, Sequence
-from contextlib import closing, suppress
+from contextlib import closing
+from pathlib import Path
 from urllib.parse import quote
 
 import uvicorn
@@ -17,10 +18,11 @@ import uvicorn
 from shotseek import checks, limits
 from shotseek.channels import registry
 from shotseek.errors import EmptyLibraryError, ShotseekError, UsageError
+from shotseek.fs.paths import check_exists
 from shotseek.library import Library
-from shotseek.paths import check_exists
 from shotseek.web.app import create_app
 from shotseek.web.services import Services
+from shotseek.web.token import library_token
 
 PORT = 7350
 
@@ -44,9 +46,9 @@ def serve(
     with closing(_listen(host, port)) as listener, closing(Services(library, roots, names, workers)) as services:
         address, port = listener.getsockname()[:2]
         bound = ipaddress.ip_address(address)
-        token = token or (None if bound.is_loopback else secrets.token_urlsafe(24))
+        token = token or library_token(library.path)
         name = socket.gethostname() if bound.is_unspecified else f"[{host}]" if ":" in host else host
-        path = f":{port}/" + (f"?token={quote(token)}" if token else "")
+        path = f":{port}/?token={quote(token, safe='')}"
         app = create_app(services, token, name if bound.is_loopback else None)
         # The access log would hold the token and every query.
         config = uvicorn.Config(
@@ -56,17 +58,29 @@ def serve(
         announce(f"http://{name}{path}")
         if browser and (sys.platform != "linux" or {"DISPLAY", "WAYLAND_DISPLAY", "BROWSER"} & os.environ.keys()):
             own = f"http://{'localhost' if bound.is_unspecified else name}{path}"
-            threading.Thread(target=webbrowser.open, args=[own], daemon=True).start()
+            threading.Thread(target=webbrowser.open, args=[_opener(own, services.scratch)], daemon=True).start()
         # The server passes the signal on once it has stopped. This way, the temporary files are still removed.
         signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
         uvicorn.Server(config).run([listener])
 
 
+def _opener(address: str, private: Path) -> str:
+    """The address of a private page that leads on to this one, as other accounts can read a browser's arguments."""
+    page, target = private / "open.html", html.escape(address)
+    page.write_text(
+        f'<!doctype html><meta http-equiv="refresh" content="0;url={target}"><a href="{target}">shotseek</a>'
+    )
+    return page.as_uri()
+
+
 def _checked_roots(library: Library, folders: Sequence[str]) -> list[str]:
     """A folder may be away, if the library knows it."""
     known: list[str] = []
-    with suppress(*[EmptyLibraryError] * bool(folders)):
+    try:
         known = [str(folder) for folder, _ in library.status().folders]
+    except EmptyLibraryError:
+        if not folders:
+            raise
     roots = checks.paths(folders)
     for root in roots:
         if str(root) not in known:

@@ -11,6 +11,7 @@ from typing import Annotated
 from anyio import CapacityLimiter
 from fastapi import Depends, Request
 
+from shotseek.copies.groups import rechecked
 from shotseek.errors import ShotseekError
 from shotseek.indexing.executor import Call
 from shotseek.indexing.pool import Pool, default_workers
@@ -51,14 +52,15 @@ class Services:
         """Finding them can take minutes, so it goes on between requests."""
         with self._finding:
             status = self.library.status()
-            now = status.videos, status.offline, status.seconds, status.folders
+            now = status.videos, status.offline, status.seconds, status.folders, status.preferred
             if self._copies and self._copies.done():
                 finished, self._copies = self._copies, None
                 self._groups = finished.result()
             elif not self._copies and (refresh or self._groups is None):
                 self._copies = self._finder.submit(Call(jobs.copy_groups, (str(self.library.path),)))
                 self._copies_of = now
-            return Copies(self._groups, self._copies is not None, self._copies_of != now)
+            groups = self._groups and rechecked(self._groups)
+            return Copies(groups, self._copies is not None, self._copies_of != now or groups != self._groups)
 
     def close(self) -> None:
         for part in (self.indexer, self.conversions, self.decoders, self._finder):

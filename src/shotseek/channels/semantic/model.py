@@ -12,8 +12,8 @@ import xxhash
 from shotseek.arrays import Array
 from shotseek.channels.semantic.towers import TextTower, VisionTower
 from shotseek.errors import ModelError
+from shotseek.fs.private import cache_folder, close_own_folders, make_private
 from shotseek.machine import threads
-from shotseek.paths import cache_folder
 
 REPOSITORY = "google/siglip2-base-patch16-224"
 REVISION = "75de2d55ec2d0b4efc50b3e9ad70dba96a7b2fa2"
@@ -61,14 +61,15 @@ def converted_folder() -> Path:
     weights = (source / _FILES[0]).stat() if source else None
     origin = f"{weights.st_size} {weights.st_mtime_ns}" if weights else REVISION
     key = xxhash.xxh3_64_hexdigest(f"{_CONVERSION} {origin}".encode() + _PHRASES.read_bytes())
-    folder = cache_folder() / "models" / f"siglip2-{key}"
+    folder = cache_folder("models") / f"siglip2-{key}"
     if folder.is_dir():
         return folder
     from filelock import FileLock
 
     unfinished = folder.with_suffix(".part")
     try:
-        folder.parent.mkdir(parents=True, exist_ok=True)
+        make_private(folder.parent)
+        close_own_folders(None)
         with FileLock(folder.with_suffix(".lock")):
             if not folder.is_dir():
                 source = source or _download()

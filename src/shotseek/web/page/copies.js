@@ -7,7 +7,7 @@ import { timeline } from "./timeline.js";
 import { clock, count, fileName, percent, sentence, size } from "./wording.js";
 
 const PAGE = 20;
-let visiting, comparing;
+let visiting, comparing, shown;
 
 /** Both videos on one scale, shifted so that the matching ranges line up. */
 function aligned(sides) {
@@ -57,6 +57,7 @@ async function compare(group, copy, place) {
 function card(group) {
   const place = h("div.compare");
   const spare = group.members.some((member) => member.covered_by);
+  const keepers = new Set(group.members.map((member) => member.covered_by));
   const shapes = aligned(group.members);
   // Each file is compared with the best one that it matches.
   const rank = (path) => group.members.findIndex((member) => member.path === path);
@@ -74,7 +75,9 @@ function card(group) {
         h("p", {}, h("span.name", {}, fileName(member.path)),
           h(member.covered_by ? "span.tag" : "span.tag.good", {}, member.covered_by ? "spare" : "keep"),
           member.offline && h("span.tag", {}, "offline")),
-        h("p.muted", {}, `${member.info.width} × ${member.info.height}  ·  ${size(member.info.size)}  ·  ${member.path}`)),
+        h("p.muted", {}, `${member.info.width} × ${member.info.height}  ·  ${size(member.info.size)}  ·  ${member.path}`),
+        member.compared_with && member.differences.length > 0 && !keepers.has(member.path)
+          && h("p.differences", {}, `Beside ${fileName(member.compared_with)}, it ${member.differences.join("; ")}.`)),
       h("div.range", { role: "img", ariaLabel: `From ${clock(member.start)} to ${clock(member.end)}` },
         h("div.timeline", { style: shapes[number] }, h("i.this", { style: {
           left: percent(member.start / member.info.seconds), width: percent((member.end - member.start) / member.info.seconds),
@@ -87,13 +90,18 @@ function list({ groups, outdated }) {
   const again = outdated && button("The library has changed: look again", () => look(true), { kind: ".primary" });
   if (!groups.length) return notice("No copies", "No two videos share footage. Look again after you add more.", again);
   const freed = groups.flatMap(({ members }) => members).reduce((sum, { frees }) => sum + frees, 0);
-  let shown = PAGE;
+  let listed = PAGE;
   const more = button("Show more", () => {
-    more.before(...groups.slice(shown, (shown += PAGE)).map(card));
-    more.hidden = shown >= groups.length;
+    more.before(...groups.slice(listed, (listed += PAGE)).map(card));
+    more.hidden = listed >= groups.length;
   }, { hidden: groups.length <= PAGE });
   const summary = `${count(groups.length, "group")}.${freed ? ` Deleting the spare files would free ${size(freed)}.` : ""}`;
   return [h("div.row", {}, h("h1", {}, "Copies", h("small", {}, summary)), again), groups.slice(0, PAGE).map(card), more];
+}
+
+function show(answer) {
+  shown = JSON.stringify(answer);
+  fill($("copies"), list(answer));
 }
 
 async function look(refresh) {
@@ -106,16 +114,23 @@ async function look(refresh) {
       await new Promise((resolve) => setTimeout(resolve, 400));
       answer = await json("copies", { signal });
     }
-    fill($("copies"), list(answer));
+    show(answer);
   } catch (error) {
     if (!signal.aborted) fill($("copies"), notice("Copies cannot be listed", sentence(error.message), button("Try again", () => look(true))));
   }
 }
+
+// The user may have come back from deleting files, so the advice is checked against the disk again.
+addEventListener("focus", async () => {
+  const { signal } = visiting ?? {};
+  const answer = signal && shown && (await json("copies", { signal }).catch(() => null));
+  if (answer?.groups && !signal.aborted && JSON.stringify(answer) !== shown) show(answer);
+});
 
 export const showCopies = () => visiting || look(false);
 
 export function leaveCopies() {
   visiting?.abort();
   comparing?.abort();
-  visiting = null;
+  visiting = shown = null;
 }

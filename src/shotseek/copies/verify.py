@@ -58,6 +58,8 @@ class Match:
     """In `a`."""
     score: float
     alignment: Alignment
+    background: bool = False
+    """Whether the pictures are only a background to different sound."""
 
     @property
     def b_range(self) -> tuple[float, float]:
@@ -66,7 +68,7 @@ class Match:
 
     @property
     def is_whole(self) -> bool:
-        return self.a.is_covered(self.start, self.end) and self.b.is_covered(*self.b_range)
+        return self.a.is_covered(self.start, self.end) and self.b.is_covered(*self.b_range) and not self.background
 
     def then(self, onward: "Match") -> "Match | None":
         """The match that follows from this one and another of its `b`, if both are of much the same range."""
@@ -81,7 +83,7 @@ class Match:
         return Match(self.a, onward.b, self.start, self.end, min(self.score, onward.score), alignment)
 
     def swapped(self) -> "Match":
-        return Match(self.b, self.a, *self.b_range, self.score, self.alignment.swapped())
+        return Match(self.b, self.a, *self.b_range, self.score, self.alignment.swapped(), self.background)
 
 
 def match(

@@ -3,15 +3,15 @@
 from collections import defaultdict
 from collections.abc import Sequence
 
-from shotseek.indexing.absence import away
+from shotseek.fs.paths import Patterns, Place, is_under, locate
+from shotseek.indexing.offline import away
 from shotseek.indexing.scan import Roots, is_excluded
-from shotseek.paths import Patterns, Place, is_under, locate
 from shotseek.results import IndexReport
-from shotseek.store.records import FileRecord
+from shotseek.store.catalog import FileRecord
 from shotseek.store.writer import Writer
 
 
-class Ledger:
+class Reconciler:
     def __init__(self, writer: Writer) -> None:
         self._writer = writer
         self._before = writer.snapshot.files
@@ -47,9 +47,13 @@ class Ledger:
         if old != record:
             self._writer.put_file(record, new=old is None)
 
-    def leave(self, file: FileRecord) -> None:
+    def leave(self, path: str) -> None:
         """The file could not be read this time, so what is known of its path stands."""
-        self._undecided.add(file.path)
+        self._undecided.add(path)
+
+    def is_undecided(self, path: str) -> bool:
+        """Whether this file was left for a later run."""
+        return path in self._undecided
 
     def close(self, roots: Sequence[Place], excludes: Patterns, report: IndexReport) -> None:
         """Drop the records of files that were moved, deleted, edited or excluded, and mark those that are offline."""
@@ -64,12 +68,13 @@ class Ledger:
             successor = self._confirmed.get(record.path)
             if root and record.video and not record.offline:
                 known.append(record)
-            if record.path in self._undecided or (successor and successor.video == record.video):
+            excluded = root is not None and is_excluded(record.path, root, excludes)
+            if (record.path in self._undecided and not excluded) or (successor and successor.video == record.video):
                 continue
             arrived = arrivals.get(record.video or "", [])
             if any(new.inode == record.inode for new in arrived) and (successor or _missing(record)):
                 self._writer.drop_file(record)
-            elif root and is_excluded(record.path, root, excludes):
+            elif excluded:
                 self._writer.drop_file(record)
                 report.removed += bool(record.video)
             elif root and record.offline:

@@ -3,7 +3,7 @@
 import errno
 from typing import Any
 
-from shotseek.urls import Url, retried
+from shotseek.fs.urls import Url, retried
 
 
 def _call(url: Url, method: str, **options: Any) -> Any:

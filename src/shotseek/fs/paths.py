@@ -7,10 +7,8 @@ import unicodedata
 from collections.abc import Iterable
 from pathlib import Path
 
-import platformdirs
-
 from shotseek.errors import UsageError, access_error
-from shotseek.urls import Url
+from shotseek.fs.urls import Url
 
 _URL = re.compile(r"[A-Za-z][A-Za-z0-9+.-]+://")
 
@@ -48,10 +46,6 @@ def check_exists(place: Place) -> None:
         place.stat()
     except OSError as error:
         raise access_error(place, error) from error
-
-
-def cache_folder() -> Path:
-    return Path(os.environ.get("SHOTSEEK_CACHE") or platformdirs.user_cache_path("shotseek", appauthor=False))
 
 
 def is_url(path: str) -> bool:

@@ -6,9 +6,9 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 
+from shotseek.fs.paths import is_url, locate
 from shotseek.indexing.scan import Roots
-from shotseek.paths import is_url, locate
-from shotseek.store.records import FileRecord
+from shotseek.store.catalog import FileRecord
 
 
 def away(

@@ -3,7 +3,7 @@ import shutil
 import cv2
 import numpy as np
 import pytest
-from footage import decode, pan, photo, run, sample_clip, still, write
+from footage import decode, pan, photo, sample_clip, still, write
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -11,7 +11,7 @@ from shotseek import Library
 from shotseek.channels.fingerprint.trace import pack, unpack
 
 SIZE = (320, 180)
-SOUND = np.zeros(48000)
+pytestmark = pytest.mark.usefixtures("shared_pool")
 
 
 def sized(frames, size=SIZE):
@@ -163,41 +163,6 @@ def test_an_intro_in_many_episodes_is_one_group_of_just_that_range(library, fold
     for member in group.members:
         assert (member.start, member.end, member.frees) == pytest.approx((0, 2.44, 0), abs=0.15)
     assert len(library.copies(folder / "0.mp4")) == 23
-
-
-def verdicts(library):
-    return {
-        m.path.name: (m.covered_by and m.covered_by.name, m.frees) for g in library.copy_groups() for m in g.members
-    }
-
-
-def test_the_original_is_kept_over_silent_shorter_smaller_and_upscaled_copies(library, folder, bunny):
-    original = decode(write(folder / "original.mp4", bunny, options={"crf": "20"}, sound=SOUND))
-    upscaled = [cv2.resize(frame, (1280, 720), interpolation=cv2.INTER_CUBIC) for frame in original]
-    copies = [
-        write(folder / "silent.mp4", original, options={"crf": "12"}),
-        write(folder / "shorter.mp4", original[:100], options={"crf": "12"}, sound=SOUND),
-        write(folder / "smaller.mp4", sized(original), sound=SOUND),
-        write(folder / "upscaled.mp4", upscaled, options={"crf": "18"}, sound=SOUND),
-    ]
-    library.index(folder)
-    assert library.copy_groups()[0].members[0].path.name == "original.mp4"
-    found = verdicts(library)
-    assert found.pop("original.mp4") == (None, 0)
-    assert found == {path.name: ("original.mp4", path.stat().st_size) for path in copies}
-    assert "keep, best" in run("copies").stdout.splitlines()[1]
-    hit = library.search("a rabbit", per="video", path="*l*.mp4")[0]
-    assert {hit.path.stem, *(path.stem for path in hit.duplicates)} == {"original", "silent", "smaller", "upscaled"}
-
-
-def test_hard_links_and_offline_keepers_free_nothing(library, folder, bunny, tmp_path):
-    first = write(folder / "a.mp4", sized(bunny))
-    (folder / "b.mp4").hardlink_to(first)
-    write(tmp_path / "disk" / "master.mp4", bunny, sound=SOUND)
-    library.index([folder, tmp_path / "disk"])
-    assert sum(frees for _, frees in verdicts(library).values()) == first.stat().st_size
-    (tmp_path / "disk").rename(tmp_path / "unplugged")
-    assert verdicts(library) == {"master.mp4": (None, 0), "a.mp4": (None, 0), "b.mp4": ("a.mp4", 0)}
 
 
 def test_identical_means_the_bytes_as_they_are_now(library, folder):

@@ -12,11 +12,13 @@ import pyarrow as pa
 import xxhash
 
 from shotseek.errors import access_error
-from shotseek.paths import is_url, locate
+from shotseek.fs.paths import is_url, locate
+from shotseek.fs.placeholders import is_placeholder
 from shotseek.results import VideoInfo
 from shotseek.shots.layout import Layout
 
 FILES, VIDEOS = "files", "videos"
+CATALOG = (FILES, VIDEOS)
 
 
 class FileRecord(NamedTuple):
@@ -62,7 +64,7 @@ class FileRecord(NamedTuple):
             if is_url(self.path) and not isinstance(error, FileNotFoundError):
                 raise access_error(self.path, error) from error
             return None
-        return now.st_size, now.st_mtime_ns, now.st_ctime_ns
+        return None if is_placeholder(now) else (now.st_size, now.st_mtime_ns, now.st_ctime_ns)
 
     def is_unchanged(self) -> bool:
         """On a disk, a change of owner or a new link also changes the change time."""
@@ -143,24 +145,34 @@ class FilesByVideo(Mapping[str, list[FileRecord]]):
         return list(dict.fromkeys(order["video"].to_pylist()))
 
 
+class Built(NamedTuple):
+    """One build of one video."""
+
+    rows: int
+    """How many rows it has in its table, by which a loss is noticed."""
+    source: str = ""
+    """What it was made from, if that can change while the video stays the same."""
+    warning: str | None = None
+
+
 @dataclass(frozen=True)
 class VideoRecord:
+    """One content id, with its shots and the builds that it has."""
+
     video: str
     info: VideoInfo
     layout: Layout
-    builds: list[str]
+    builds: Mapping[str, Built]
     warning: str | None
     depth: str | None = None
     """The content id of the depth that its rows were made from."""
     depth_warning: str | None = None
 
-    def with_builds(self, builds: Iterable[str]) -> "VideoRecord":
-        return replace(self, builds=sorted({*self.builds, *builds}))
-
     def without_build(self, build: str) -> "VideoRecord":
-        return replace(self, builds=[other for other in self.builds if other != build])
+        return replace(self, builds={name: built for name, built in self.builds.items() if name != build})
 
 
+BUILDS = pa.list_(pa.struct({"name": pa.string(), "rows": pa.int64(), "source": pa.string(), "warning": pa.string()}))
 VIDEO_SCHEMA = pa.schema(
     {
         "video": pa.string(),
@@ -177,7 +189,7 @@ VIDEO_SCHEMA = pa.schema(
         "stereo": pa.string(),
         "cuts": pa.list_(pa.float64()),
         "key_frames": pa.list_(pa.float64()),
-        "builds": pa.list_(pa.string()),
+        "builds": BUILDS,
         "warning": pa.string(),
         "depth": pa.string(),
         "depth_warning": pa.string(),
@@ -191,6 +203,7 @@ def videos_table(records: Iterable[VideoRecord]) -> pa.Table:
         | vars(record.info)
         | vars(record.layout)
         | {
+            "builds": [{"name": name, **built._asdict()} for name, built in sorted(record.builds.items())],
             "frame_rate": str(record.info.frame_rate),
             "recorded": record.info.recorded and record.info.recorded.isoformat(),
         }
@@ -206,4 +219,5 @@ def video_record(row: dict[str, Any]) -> VideoRecord:
     }
     info = VideoInfo(**{name: row[name] for name in VideoInfo.__dataclass_fields__})
     layout = Layout(0.0, info.seconds, row["cuts"], row["key_frames"])
-    return VideoRecord(row["video"], info, layout, row["builds"], row["warning"], row["depth"], row["depth_warning"])
+    builds = {entry.pop("name"): Built(**entry) for entry in row["builds"]}
+    return VideoRecord(row["video"], info, layout, builds, row["warning"], row["depth"], row["depth_warning"])

@@ -13,7 +13,7 @@ from shotseek.arrays import Array
 from shotseek.channels.columns import array_of
 from shotseek.channels.fingerprint.signature import turned
 from shotseek.channels.semantic.channel import WIDTH
-from shotseek.search.matching import Footage, Match, match
+from shotseek.copies.verify import Footage, Match, match
 
 _NEIGHBOURS = 10
 _LEAST_LIKENESS = {"fingerprint": 0.7, "semantic": 0.76}

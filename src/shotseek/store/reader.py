@@ -5,17 +5,20 @@ import math
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from functools import cached_property
+from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numpy as np
 import pyarrow as pa
 
 from shotseek.arrays import Array
-from shotseek.paths import Place
-from shotseek.store import records
+from shotseek.fs.paths import Place
+from shotseek.store import catalog
 from shotseek.store.addresses import Addresses
-from shotseek.store.head import Head
-from shotseek.store.records import FileRecord, VideoRecord
+from shotseek.store.catalog import FileRecord, VideoRecord
+from shotseek.store.checksums import verify
+from shotseek.store.manifest import Checksum, Manifest
+from shotseek.store.migrations import upgraded_videos
 from shotseek.store.tables import Dataset, new_session, one_of, open_table, take
 
 T = TypeVar("T")
@@ -26,16 +29,17 @@ _KEPT_RECORDS, _KEPT_RECENT = 5_000, 16
 
 
 class Snapshot:
-    def __init__(self, folder: Place, head: Head, earlier: "Snapshot | None" = None) -> None:
+    def __init__(self, folder: Place, manifest: Manifest, earlier: "Snapshot | None" = None) -> None:
         """What has not changed is taken over from an `earlier` one."""
-        self.folder, self.head = folder, head
+        self.folder, self.manifest = folder, manifest
         self._session: object = earlier._session if earlier else new_session()
+        self._verified: set[Checksum] = earlier._verified & set(manifest.checksums.values()) if earlier else set()
         self._datasets: dict[str, Dataset] = {}
         self._records: dict[str, VideoRecord] = {}
         self._fits: dict[str, dict[str, Array]] = {
             build: fit
             for build, fit in (dict(earlier._fits) if earlier else {}).items()
-            if earlier and earlier.head.fits[build] == head.fits.get(build)
+            if earlier and earlier.manifest.fits[build] == manifest.fits.get(build)
         }
         self._rows: dict[tuple[str, str, int | None], pa.Table | None] = {}
         self._kept_bytes = 0
@@ -55,9 +59,30 @@ class Snapshot:
             recent[key] = make()
         return cast(T, recent[key])
 
+    def verify(self, prefix: str = "") -> None:
+        """Raise if a quick look shows damage to the files whose paths start so."""
+        checksums = self.manifest.checksums.items()
+        unverified = {
+            name: entry for name, entry in checksums if name.startswith(prefix) and entry not in self._verified
+        }
+        if isinstance(self.folder, Path):
+            verify(self.folder, unverified)
+        self._verified.update(unverified.values())
+
+    def row_counts(self, table: str) -> dict[str, int]:
+        """How many rows each video has in a table."""
+        if (dataset := self.dataset(table)) is None:
+            return {}
+        return {
+            group["values"]: group["counts"]
+            for group in dataset.to_table(["video"])["video"].value_counts().to_pylist()
+        }
+
     def dataset(self, table: str) -> Dataset:
-        if table not in self._datasets and table in self.head.tables:
-            self._datasets[table] = open_table(self.folder, table, self.head.tables[table], self._session)
+        """The open table, or `None` if the library has none of that name."""
+        if table not in self._datasets and table in self.manifest.tables:
+            self.verify(f"{table}.lance/")
+            self._datasets[table] = open_table(self.folder, table, self.manifest.tables[table], self._session)
         return self._datasets.get(table)
 
     def _whole(self, table: str, schema: pa.Schema) -> pa.Table:
@@ -66,15 +91,15 @@ class Snapshot:
 
     @cached_property
     def file_table(self) -> pa.Table:
-        return self._whole(records.FILES, records.FILE_SCHEMA)
+        return self._whole(catalog.FILES, catalog.FILE_SCHEMA)
 
     @cached_property
     def files(self) -> list[FileRecord]:
-        return records.file_records(self.file_table)
+        return catalog.file_records(self.file_table)
 
     @cached_property
-    def files_of(self) -> records.FilesByVideo:
-        return records.FilesByVideo(self.file_table)
+    def files_of(self) -> catalog.FilesByVideo:
+        return catalog.FilesByVideo(self.file_table)
 
     @cached_property
     def files_at(self) -> dict[str, list[FileRecord]]:
@@ -85,7 +110,7 @@ class Snapshot:
 
     @cached_property
     def videos(self) -> pa.Table:
-        return self._whole(records.VIDEOS, records.VIDEO_SCHEMA)
+        return upgraded_videos(self._whole(catalog.VIDEOS, catalog.VIDEO_SCHEMA), {})
 
     @cached_property
     def video_rows(self) -> dict[str, int]:
@@ -93,7 +118,14 @@ class Snapshot:
 
     @cached_property
     def builds_of(self) -> dict[str, list[str]]:
-        return dict(zip(self.video_rows, self.videos["builds"].to_pylist(), strict=True))
+        builds = self.videos["builds"].combine_chunks()
+        names = pa.ListArray.from_arrays(builds.offsets, builds.values.field("name"))
+        return dict(zip(self.video_rows, names.to_pylist(), strict=True))
+
+    def indexed_as(self, path: Place, depth: str = "") -> str | None:
+        """The content id of a file that has not changed since it was indexed with depth of this stamp."""
+        unchanged = (file for file in self.files_at.get(str(path), ()) if file.stamp == file.look())
+        return next((file.video for file in unchanged if file.depth == depth), None)
 
     def video(self, video: str) -> VideoRecord:
         return self._records.get(video) or self.records_of([video])[video]
@@ -103,7 +135,7 @@ class Snapshot:
             self._records = {}
         kept, wanted = self._records, set(videos)
         rows = self.videos.take(np.array([self.video_rows[video] for video in wanted if video not in kept], int))
-        kept |= {row["video"]: records.video_record(row) for row in rows.to_pylist()}
+        kept |= {row["video"]: catalog.video_record(row) for row in rows.to_pylist()}
         return {video: kept[video] for video in wanted}
 
     def addresses(self, table: str) -> Addresses:
@@ -114,8 +146,9 @@ class Snapshot:
         return take(self.dataset(table), np.concatenate([np.zeros(0, np.uint64), *ids]), columns)
 
     def fit(self, build: str) -> dict[str, Array]:
-        if build not in self._fits and build in self.head.fits:
-            with np.load(io.BytesIO((self.folder / "fits" / self.head.fits[build]).read_bytes())) as arrays:
+        if build not in self._fits and build in self.manifest.fits:
+            self.verify(f"fits/{self.manifest.fits[build]}")
+            with np.load(io.BytesIO((self.folder / "fits" / self.manifest.fits[build]).read_bytes())) as arrays:
                 self._fits[build] = dict(arrays)
         return self._fits.get(build, {})
 
@@ -139,11 +172,12 @@ class Snapshot:
         return {video: rows for video in videos if (rows := kept.get((table, video, period))) is not None}
 
     def values_at(self, table: str, column: str, moments: Sequence[tuple[str, float]]) -> list[Any]:
-        """From the row of each video at each time."""
-        if not moments:
-            return []
+        """From the row of each video at each time, or `None` where there is no such row."""
+        if not moments or table not in self.manifest.tables:
+            return [None] * len(moments)
         ids = [self.addresses(table).between(video, time, math.inf)[:1] for video, time in moments]
-        return list(self.take(table, ids, [column])[column].to_pylist())
+        values = iter(self.take(table, ids, [column])[column].to_pylist())
+        return [next(values) if len(found) else None for found in ids]
 
     def rows_between(self, table: str, video: str, start: float, end: float) -> pa.Table | None:
         whole = self._rows.get((table, video, None))

@@ -1,0 +1,1 @@
+"""Paths, URLs and patterns: where files are, and how they are written safely."""
