@@ -37,8 +37,8 @@ _MOST_COLOUR_SPOT, _MOST_COLOUR, _MOST_LIGHT = 18.0, 4.0, 4.0
 _DETAIL_GAINS = (0.9, 1.12)
 _NO_SURPLUS, _LEAST_SURPLUS, _MOST_SURPLUS = -0.25, 0.5, 4.5
 """Of detail, originals had 0.6 to 3.9. Files made from the other had under 0.45, or over 5.6 if they were sharpened."""
-_UPSCALED = -2.5
-"""Of grain, which is finer than detail, most upscales had less surplus than this, and no original did."""
+_UPSCALED = -1.0
+"""Of grain, which is finer than detail, upscales had a surplus of -1.3 or less, and originals seldom under -0.1."""
 _LEAST_CHANGE = 0.05
 """The mean squared change of blocks from frame to frame, below which nothing moves."""
 _LEAST_SHARED_CHANGE = 0.7
@@ -95,7 +95,8 @@ class PictureComparison:
         """Which of the two the other was made from."""
         middle, fine = self._detail.surplus, self._grain.surplus
         filtered = middle > _MOST_SURPLUS
-        if middle < _NO_SURPLUS or fine < _UPSCALED or (filtered and (fine < 0 or fine > 2 * _MOST_SURPLUS)):
+        softened = fine < _UPSCALED or (fine < _NO_SURPLUS and not _LEAST_SURPLUS < middle < _MOST_SURPLUS)
+        if middle < _NO_SURPLUS or softened or (filtered and fine > 2 * _MOST_SURPLUS):
             return "other"
         return "unclear" if filtered or middle < _LEAST_SURPLUS or fine < _NO_SURPLUS else "kept"
 

@@ -131,7 +131,7 @@ class _Proof:
             return []
         verdict.lossy = True
         verdict.unclear |= comparison.parent != "kept"
-        return ["seems to be the original"] if comparison.parent == "other" else []
+        return ["has finer detail"] if comparison.parent == "other" else []
 
     def _lacking_sound(self, candidates: list[Track], track: Track) -> list[str]:
         layout, verdict = track.channel_layout, self.verdict

@@ -1,5 +1,6 @@
 """Decide which files are spare. Each one is proven against the very file that is kept for it."""
 
+import math
 import logging
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
@@ -16,7 +17,7 @@ from shotseek.copies.verify import Match, match
 from shotseek.errors import FileError
 from shotseek.store.verdicts import Verdicts
 
-_KEEPERS_TRIED = 4
+_KEEPERS_TRIED = 6
 """Of the files that cover one, so many are compared with it in full."""
 _KEPT_OF_EQUALS = "is the one to keep of equal copies"
 _SAME_SPEED = 0.01
@@ -69,9 +70,14 @@ class Judge:
         return advice
 
     def _covering(self, files: Sequence[File], file: File) -> list[File]:
-        """A few of those that show all of a file's length, its very bytes first."""
+        """A few of those that show all of a file's length, the nearest to it in size first."""
+        size = self._holdings[file.video].info.size
+
+        def remoteness(other: File) -> tuple[bool, float]:
+            return other.video != file.video, abs(math.log((self._holdings[other.video].info.size + 1) / (size + 1)))
+
         found: list[File] = []
-        for other in sorted(dict.fromkeys(files), key=lambda other: other.video != file.video):
+        for other in sorted(dict.fromkeys(files), key=remoteness):
             if len(found) < _KEEPERS_TRIED and other != file and (other.video == file.video or self._link(other, file)):
                 found.append(other)
         return found
