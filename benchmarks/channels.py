@@ -20,8 +20,8 @@ from timing import SHOTSEEK, timed
 
 from shotseek import Library
 from shotseek.channels.motion.camera import MOVES
-from shotseek.channels.statistics import clusters
-from shotseek.channels.statistics.features import canberra, describe
+from shotseek.channels.statistics.paper import clusters
+from shotseek.channels.statistics.paper.features import canberra, describe
 
 CODECS = {
     "libx264": {"preset": "veryfast"},

@@ -18,13 +18,13 @@ from hosts import Hosts
 from shotseek import Library
 from shotseek.channels.pipeline import Description
 from shotseek.indexing import update
-from shotseek.indexing.executor import Call
 from shotseek.indexing.tasks import Identify, Identity
 from shotseek.media.probe import Probe
 from shotseek.media.reading import Stretch
 from shotseek.store.catalog import FILES, VIDEOS
 from shotseek.store.manifest import read_manifest
 from shotseek.store.reader import Snapshot
+from shotseek.workers.executor import Call
 
 
 def one_run(library, ray, *folders):
@@ -72,7 +72,7 @@ class Instant:
             future.set_result(Identity(file, Probe(replace(self.record.info), [Stretch()])))
         else:
             future.set_result(
-                task.run() if isinstance(task, Call) else Description(self.record.layout, self.rows, False)
+                task.run() if isinstance(task, Call) else Description(self.record.segmentation, self.rows, False)
             )
         return future
 

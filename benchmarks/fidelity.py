@@ -12,11 +12,11 @@ import av
 import numpy as np
 from timing import BASELINE, timed
 
-from shotseek.channels.semantic.model import vision_tower
+from shotseek.models.siglip2.model import vision_tower
 
 EMBED = """
 import sys, numpy as np
-from shotseek.channels.semantic.model import vision_tower
+from shotseek.models.siglip2.model import vision_tower
 np.save(sys.argv[2], [vision_tower().embed(picture) for picture in np.load(sys.argv[1])[: int(sys.argv[3])]])
 """
 

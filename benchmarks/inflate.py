@@ -19,12 +19,12 @@ from shotseek.channels.columns import array_of, vector_column
 from shotseek.channels.semantic.channel import stored, vectors_of
 from shotseek.channels.thumbnails import THUMBNAILS
 from shotseek.indexing.finalize import finalize
-from shotseek.indexing.pool import Pool
-from shotseek.shots.layout import Layout
+from shotseek.shots.segmentation import Segmentation
 from shotseek.store.catalog import FILES, VIDEOS, FileRecord, VideoRecord
 from shotseek.store.manifest import read_manifest
 from shotseek.store.reader import Snapshot
 from shotseek.store.writer import open_writer
+from shotseek.workers.pool import Pool
 
 SHOTS, NOISE = 20, 0.484
 
@@ -50,8 +50,8 @@ def inflate(small, large, key_frames, thumbnails=True):
             }
             if thumbnails:
                 tables[THUMBNAILS] = pa.table({"time": keys, "jpeg": pictures["jpeg"].take(picked)})
-            layout = Layout(0, bounds[-1], bounds[1:-1].tolist(), keys)
-            record = VideoRecord(video, replace(info, seconds=layout.end), layout, {}, None)
+            segmentation = Segmentation(0, bounds[-1], bounds[1:-1].tolist(), keys)
+            record = VideoRecord(video, replace(info, seconds=segmentation.end), segmentation, {}, None)
             writer.put_video(record, tables)
             folder = large.with_name("offline") / f"{number * 100 * SHOTS // key_frames}"
             writer.put_file(

@@ -97,7 +97,7 @@ def scale(source: str, work: str) -> None:
             vectors = array_of(table, "vector")
             noisy = vector_column(vectors + rng.normal(0, 0.01, vectors.shape), table.schema.field("vector").type)
             table = table.set_column(table.schema.get_field_index("vector"), "vector", noisy)
-            writer.put_video(VideoRecord(video, like.info, like.layout, {}, None), {build: table})
+            writer.put_video(VideoRecord(video, like.info, like.segmentation, {}, None), {build: table})
             writer.put_file(FileRecord(f"/{number}.mp4", "/", 0, 0, 0, "", video=video), new=True)
             if number % 20_000 == 19_999:
                 writer.commit()

@@ -13,9 +13,9 @@ import numpy as np
 from timing import BASELINE, SHOTSEEK, timed
 
 from shotseek.arrays import unit
-from shotseek.channels.semantic.model import converted_folder
 from shotseek.evaluation import metrics
 from shotseek.evaluation.labels import read_labels
+from shotseek.models.siglip2.model import converted_folder
 
 
 def baseline_quality(python: str, folder: Path, scratch: Path) -> dict[str, float]:

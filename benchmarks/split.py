@@ -15,11 +15,11 @@ import cv2
 
 from shotseek.channels import registry
 from shotseek.channels.pipeline import describe
-from shotseek.channels.semantic import model
-from shotseek.fs.paths import Patterns
+from shotseek.fs.patterns import Patterns
 from shotseek.indexing.scan import scan
 from shotseek.media.identity import content_id
 from shotseek.media.probe import probe
+from shotseek.models.siglip2 import model
 
 # A compiled call counts toward the function that makes it.
 PARTS = {
@@ -35,7 +35,7 @@ def work(folder):
         probed = probe(path)
         content_id(path)
         seconds += probed.info.seconds
-        key_frames += sum(len(describe(path, part, channels).layout.key_frames) for part in probed.segments)
+        key_frames += sum(len(describe(path, part, channels).segmentation.key_frames) for part in probed.segments)
     return seconds, key_frames
 
 

@@ -20,14 +20,15 @@ from scipy import sparse
 
 from shotseek import Library
 from shotseek.arrays import unit
-from shotseek.channels.stereo import codebook
-from shotseek.channels.stereo.bags import Bags, weigh
 from shotseek.channels.stereo.channel import Stereo
-from shotseek.channels.stereo.inverted import InvertedIndex
-from shotseek.channels.words import k_means
+from shotseek.channels.stereo.paper import codebook
+from shotseek.channels.stereo.paper.bags import Bags, weigh
+from shotseek.channels.stereo.paper.inverted import InvertedIndex
 from shotseek.evaluation import metrics
 from shotseek.evaluation.labels import read_labels
-from shotseek.media.depth import DepthFinder, with_depth
+from shotseek.features.words import k_means
+from shotseek.fs.listing import Listing
+from shotseek.media.depth import depth_beside, with_depth
 from shotseek.media.disparity import disparity, filled
 from shotseek.media.reading import Needs, Source
 from shotseek.store.manifest import read_manifest
@@ -49,7 +50,7 @@ def frames(path):
     with tempfile.TemporaryDirectory() as scratch:
         picture, depth_map = Path(scratch, "query.jpg"), Path(scratch, "depth.png")
         for video in library.videos():
-            info, depth = library.info(video), DepthFinder().beside(video)
+            info, depth = library.info(video), depth_beside(video, Listing())
             for moment in rng.uniform(0, info.seconds - 0.2, 5 if depth or info.stereo else 0):
                 shown = (f for f in Source(video, info.stereo).read(moment, moment + 1, Needs(rate=60, exact=True)))
                 shown = (frame for frame in shown if frame.time >= moment)

@@ -8,14 +8,15 @@ from hypothesis import settings
 
 from shotseek import Library
 from shotseek.channels import registry
-from shotseek.channels.semantic.model import converted_folder
-from shotseek.indexing.pool import Pool
+from shotseek.models.siglip2.model import converted_folder
+from shotseek.query import registry as parts_registry
+from shotseek.workers.pool import Pool
 
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("quick")
 
 
-@pytest.fixture(scope="session", autouse=True)
+@pytest.fixture(scope="session")
 def model():
     return converted_folder()
 
@@ -64,9 +65,13 @@ def indexed(videos, tmp_path_factory):
 def outside_channels(monkeypatch):
     """Put the example package where Python finds installed ones."""
     monkeypatch.syspath_prepend(Path(__file__).with_name("outside"))
-    registry.available.cache_clear()
+    monkeypatch.setenv("PYTHONPATH", str(Path(__file__).with_name("outside")))
+    caches = (registry.available, parts_registry.kinds)
+    for cache in caches:
+        cache.cache_clear()
     yield
-    registry.available.cache_clear()
+    for cache in caches:
+        cache.cache_clear()
 
 
 @pytest.fixture(scope="session")

@@ -17,7 +17,7 @@ from PIL import Image
 
 from shotseek import Library
 from shotseek.cli import app
-from shotseek.media.sketches import parse_sketch
+from shotseek.query.sketches import parse_sketch
 
 ROOT = Path(__file__).parents[1]
 PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md")])
@@ -63,16 +63,12 @@ def home(tmp_path_factory):
 
 
 @pytest.fixture
-def at_home(home, monkeypatch):
+def at_home(home, model, monkeypatch):
+    monkeypatch.setenv("SHOTSEEK_CACHE", str(model.parents[1]))
     for name, value in {"HOME": home, "USERPROFILE": home, "SHOTSEEK_LIBRARY": home / "library"}.items():
         monkeypatch.setenv(name, str(value))
     with chdir(home):
         yield
-
-
-@pytest.fixture(autouse=True)
-def same_model(model, monkeypatch):
-    monkeypatch.setenv("SHOTSEEK_CACHE", str(model.parents[1]))
 
 
 @pytest.mark.parametrize("line", commands("shotseek"))

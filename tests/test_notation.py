@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from shotseek.errors import UsageError
-from shotseek.fs.paths import Patterns
+from shotseek.fs.patterns import Patterns
 from shotseek.notation import clock, parse_date, parse_time, printable
 
 

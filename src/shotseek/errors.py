@@ -98,6 +98,7 @@ class MissingFileError(AccessError, FileNotFoundError):
 
 
 def access_error(path: object, error: OSError) -> AccessError:
+    """Our error for one of the system's."""
     if isinstance(error, FileNotFoundError):
         return MissingFileError(path, "no such file or folder")
     reason = error.strerror or str(error)
@@ -105,6 +106,7 @@ def access_error(path: object, error: OSError) -> AccessError:
 
 
 def import_extra(module: str, extra: str) -> ModuleType:
+    """Import an optional dependency, or say which extra to install."""
     try:
         return import_module(module)
     except ImportError as error:

@@ -1,14 +1,14 @@
 """The `Library`: everything that shotseek does, from Python."""
 
+import logging
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import closing
 from dataclasses import replace
-from datetime import date
 from functools import cache
 from pathlib import Path
 from threading import Event
-from typing import TypeVar, get_args
+from typing import Any, TypeVar, get_args
 
 from threadpoolctl import ThreadpoolController
 
@@ -16,34 +16,34 @@ from shotseek import checks, limits
 from shotseek.arrays import Array
 from shotseek.channels import registry
 from shotseek.channels.columns import array_of
-from shotseek.channels.protocol import Camera, Method, Setting
 from shotseek.channels.semantic.channel import WIDTH
-from shotseek.checks import Feedback, File
+from shotseek.copies.candidates import COMPARED
 from shotseek.copies.detect import Copies, find_copies
 from shotseek.copies.groups import group_copies, list_copies, rechecked
 from shotseek.copies.lookalikes import without_lookalikes
 from shotseek.copies.preference import Preference
 from shotseek.copies.spare import Judge
 from shotseek.errors import EmptyLibraryError, LibraryError, NotBuiltError, UsageError
+from shotseek.export.formats import Format, render
 from shotseek.fs.outputs import check_output
 from shotseek.fs.paths import Place, local, locate, resolve
 from shotseek.fs.private import close_own_folders, data_folder
 from shotseek.fs.urls import Url
-from shotseek.handoff.formats import Format, render
 from shotseek.indexing import update
 from shotseek.indexing.estimate import build_seconds
-from shotseek.indexing.executor import Executor
-from shotseek.indexing.pool import Pool, default_workers
 from shotseek.indexing.watch import watch
 from shotseek.media.export import export
-from shotseek.media.packing import parse_claim
+from shotseek.media.packing import parse_override
 from shotseek.media.probe import checked_range, probe
-from shotseek.notation import parse_date
+from shotseek.query import Image
+from shotseek.query.protocol import File, Method, Setting
+from shotseek.query.request import Request
 from shotseek.results import (
     CheckReport,
     Copy,
     CopyGroup,
     Hit,
+    Hits,
     IndexReport,
     Moment,
     Progress,
@@ -54,11 +54,9 @@ from shotseek.results import (
     VideoInfo,
 )
 from shotseek.search import browse
-from shotseek.search.clips import Selector, find_shots
-from shotseek.search.engine import Per
-from shotseek.search.ranking import Blend
-from shotseek.search.request import Request, built_channel
-from shotseek.search.scope import Filters
+from shotseek.search.plan import built_channel, channels_to_build
+from shotseek.search.run import Search
+from shotseek.search.shots import Selector, find_shots
 from shotseek.shots.zncc import parse_count
 from shotseek.store.leases import leased_manifest
 from shotseek.store.manifest import read_manifest
@@ -67,8 +65,13 @@ from shotseek.store.repair import check
 from shotseek.store.status import status
 from shotseek.store.tables import storage_errors
 from shotseek.store.verdicts import Verdicts
+from shotseek.workers.executor import Executor
+from shotseek.workers.pool import Pool, default_workers
 
 T = TypeVar("T")
+
+log = logging.getLogger(__name__)
+notes_log = logging.getLogger("shotseek.notes")
 
 
 class Library:
@@ -84,6 +87,7 @@ class Library:
         if isinstance(self.path, Url) and not self.path.root.startswith("s3://"):
             raise UsageError(f"{self.path}: a library must be in a folder, or at s3://")
         self._snapshot: Snapshot | None = None
+        self._told: set[str] = set()
 
     def index(
         self,
@@ -96,16 +100,22 @@ class Library:
         exclude: str | Sequence[str] = (),
         include: str | Sequence[str] = (),
         retry: bool = False,
+        method: Method = "best",
         settings: Mapping[str, Setting] | None = None,
         progress: Callable[[Progress], None] | None = None,
     ) -> IndexReport:
         """Bring the library up to date with these folders and files.
 
         `channels`, `stereo`, `exclude` and `settings` add to what the library remembers. `include` undoes an exclusion.
+        With the `method` `paper`, channels also store what their published methods need.
         `ray` is a cluster's address, or `local`. A file that cannot be read is in the report's `failed`.
         """
+        checks.choice("method", method, get_args(Method))
         options = replace(
-            _options(channels, settings, exclude, stereo, progress), include=checks.many(include), retry=retry
+            _options(channels, settings, exclude, stereo, progress),
+            include=checks.many(include),
+            retry=retry,
+            method=method,
         )
         with closing(_executor(workers, ray)) as executor:
             return update.index(self.path, checks.paths(paths), options, executor)
@@ -129,74 +139,39 @@ class Library:
         with closing(_executor(workers, ray)) as executor:
             yield from watch(self.path, checks.paths(folders), options, executor, poll=poll, stop=stop or Event())
 
-    def search(
-        self,
-        text: str | None = None,
-        *,
-        image: File | Array | None = None,
-        clip: File | Moment | Hit | None = None,
-        start: str | float | None = None,
-        end: str | float | None = None,
-        sketch: File | Mapping[str, object] | None = None,
-        depth: File | None = None,
-        stereo: str | None = None,
-        camera: Camera | None = None,
-        like: Feedback | list[Feedback] | None = None,
-        unlike: Feedback | list[Feedback] | None = None,
-        weights: Mapping[str, float | str] | None = None,
-        threshold: float | None = None,
-        channels: str | Sequence[str] | None = None,
-        method: Method = "best",
-        top: int = 10,
-        per: Per = "shot",
-        within: File | None = None,
-        among: Iterable[File] | None = None,
-        path: str | None = None,
-        after: str | date | None = None,
-        before: str | date | None = None,
-        settings: Mapping[str, Setting] | None = None,
-    ) -> list[Hit]:
-        """The `top` best hits for text, an image, a clip (from `start` to `end`), a `camera` move, or several.
+    def search(self, text: str | None = None, **arguments: Any) -> Hits:
+        """The best hits for words, an `image`, a `clip`, a `sketch`, `depth` or a `camera` move, or for several.
 
-        `like` and `unlike` refine it: each is a hit, a picture, a video, or a video and a time, or a list of those.
-        `weights` fix what channels count for, which is otherwise judged for each query.
-        With a `threshold`, only hits within that distance in the statistics channel are returned.
-
-        The filters apply before ranking: `within` a folder, `among` some files, a `path` pattern, and recorded on or
-        `after` one date and `before` another.
+        docs/reference.md lists the arguments, which `checks.request` takes. The result's `notes` say what the search
+        could not cover, and are logged once.
         """
-        names, tuned = registry.parse_names(channels or ()), registry.parse_settings(settings)
-        asked = checks.example(text, image, clip, start, end, depth, camera, sketch, checks.claim(stereo, tuned))
-        likes, unlikes = checks.feedback(like), checks.feedback(unlike)
-        if not asked.parts and not likes:
-            raise UsageError("the query is empty: give some words, an image or a clip")
-        if threshold is not None:
-            if not 0 <= threshold <= 42 or not asked.parts & {"image", "clip"}:
-                raise UsageError("a threshold is a distance from 0 to 42, for a query with an image or a clip")
-            tuned.setdefault("statistics", {})["threshold"] = float(threshold)
-        if depth and asked.image and not asked.clip and not names:
-            tuned.setdefault("stereo", {})  # No other channel reads a picture's depth, so this one must be built.
-        checks.choice("method", method, get_args(Method))
-        checks.choice("per", per, get_args(Per))
-        filters = Filters(
-            str(resolve(within)) if within else None,
-            None if among is None else frozenset(map(str, checks.paths(among))),
-            path,
-            parse_date(after) if after else None,
-            parse_date(before) if before else None,
-        )
-        blend = Blend(checks.weights(weights), bool(tuned.pop(registry.FUSION, {}).get("sec")))
-        top = checks.count("top", top, limits.TOP)
-        return self._read(
-            Request(asked, likes, unlikes, names, tuned, method, blend, filters, top, per).run, filled=True
-        )
+        return self.run(checks.request(text, **arguments))
+
+    def run(self, request: Request) -> Hits:
+        """The hits for a request. A published method's descriptors are built when it is first asked for."""
+        if request.method == "paper" and (lean := self._read(lambda s: Search(s, request).lean_files(), filled=True)):
+            log.info("Building the published methods' descriptors for %d files, once", len(lean))
+            self.index(lean, method="paper")
+        hits = self._read(lambda snapshot: Search(snapshot, request).hits(), filled=True)
+        for note in hits.notes:
+            if note not in self._told:
+                notes_log.warning("%s", note)
+        self._told = set(hits.notes)
+        return hits
+
+    @staticmethod
+    def channels_for(request: Request) -> list[str]:
+        """The channels to build for a request, whose files and arguments are checked on the way."""
+        return channels_to_build(request)
 
     @staticmethod
     def is_3d(
         *, image: File | None = None, clip: File | None = None, depth: File | None = None, stereo: str | None = None
     ) -> bool:
-        """Whether a query is a stereo picture or clip, or a picture with depth: one for the stereo channel."""
-        return checks.is_3d(image, clip, depth, parse_claim(stereo))
+        """Whether a query is a stereo picture or clip, or a picture with depth."""
+        if clip is not None:
+            return probe(resolve(clip), parse_override(stereo)).info.stereo is not None
+        return image is not None and Image(image, depth, parse_override(stereo)).view.has_depth
 
     def copies(self, file: File | None = None) -> list[Copy]:
         """The copies within the library or, with a `file` that need not be in it, of that file."""
@@ -216,9 +191,10 @@ class Library:
     ) -> list[Shot]:
         """The shots and key frames of any video, in the library or not. `k` is for `zncc`: a number, or `elbow`."""
         checks.choice("key_frames", key_frames, get_args(Selector))
-        return find_shots(resolve(file), key_frames, parse_count(k), checks.claim(stereo, {}) or "").shots()
+        return find_shots(resolve(file), key_frames, parse_count(k), checks.layout_override(stereo, {}) or "").shots()
 
     def status(self) -> Status:
+        """What the library holds."""
         return self._read(lambda snapshot: snapshot.derived("status", lambda: status(snapshot)))
 
     def videos(self) -> dict[Place, str]:
@@ -233,7 +209,7 @@ class Library:
         """A channel's stored rows for an indexed file, one array a column."""
 
         def read(snapshot: Snapshot) -> dict[str, Array]:
-            built, video = built_channel(snapshot, channel, {}), _video_id(snapshot, file)
+            built, video = built_channel(snapshot, channel), _video_id(snapshot, file)
             table = snapshot.rows_of(built.build, [video]).get(video, built.schema.empty_table())
             return {name: array_of(table, name) for name in built.schema.names}
 
@@ -257,6 +233,7 @@ class Library:
         return self._read(lambda snapshot: browse.thumbnails(snapshot, hits))
 
     def thumbnail(self, hit: Hit | Moment) -> bytes:
+        """The JPEG of one hit."""
         return self.thumbnails([hit])[0]
 
     def estimates(self) -> dict[str, float]:
@@ -275,7 +252,7 @@ class Library:
 
     def write_sheet(self, hits: Sequence[Hit], file: File, *, force: bool = False) -> None:
         """Write a contact sheet of the hits, as PNG, JPEG or PDF. It overwrites only with `force`."""
-        from shotseek.handoff.sheet import write_sheet
+        from shotseek.export.sheet import write_sheet
 
         check_output(local(file), force=force)
         write_sheet(local(file), hits, self.thumbnails(hits))
@@ -342,9 +319,9 @@ def _options(
     progress: Callable[[Progress], None] | None,
 ) -> update.IndexOptions:
     tuned = registry.parse_settings(settings)
-    claim = checks.claim(stereo, tuned)
+    override = checks.layout_override(stereo, tuned)
     return update.IndexOptions(
-        registry.parse_names(channels), tuned, checks.many(exclude), progress=progress, stereo=claim
+        registry.parse_names(channels), tuned, checks.many(exclude), progress=progress, stereo=override
     )
 
 
@@ -352,13 +329,13 @@ def _executor(workers: int | None, ray: str | None) -> Executor:
     workers = None if workers is None else checks.count("workers", workers, limits.WORKERS)
     if ray is None:
         return Pool(workers or default_workers())
-    from shotseek.indexing.cluster import Cluster
+    from shotseek.workers.cluster import Cluster
 
     return Cluster(ray, workers)
 
 
 def _copies(snapshot: Snapshot, file: File | None) -> tuple[Copies, Judge]:
-    channels = [built_channel(snapshot, name, {}) for name in registry.DEFAULTS]
+    channels = [built_channel(snapshot, name) for name in COMPARED]
     found = find_copies(snapshot, channels, None if file is None else resolve(file))
     judge = Judge(found, Verdicts(snapshot.folder), Preference(snapshot.manifest.preferred))
     return without_lookalikes(found, judge), judge

@@ -59,6 +59,7 @@ def parse_date(typed: str | date) -> datetime:
 
 
 def parse_pairs(typed: Sequence[str] | None) -> dict[str, str]:
+    """From a list of `NAME=VALUE`."""
     for pair in typed or ():
         if "=" not in pair:
             raise UsageError(f"{pair!r} needs the form NAME=VALUE")

@@ -11,6 +11,7 @@ from shotseek.fs.urls import Url
 
 
 def to_json(document: object, indent: int | None = None) -> str:
+    """Any of these results as JSON."""
     return json.dumps(
         document,
         default=lambda value: vars(value) if is_dataclass(value) and not isinstance(value, Url) else str(value),
@@ -38,6 +39,8 @@ class VideoInfo:
 
 @dataclass(frozen=True)
 class Shot:
+    """A range between two cuts, with the times of its key frames."""
+
     start: float
     end: float
     key_frames: list[float]
@@ -62,6 +65,17 @@ class Hit:
     """Each channel's share in the fused score."""
     details: dict[str, dict[str, float | str]] = field(default_factory=dict)
     """What some channels say beyond their scores."""
+    relevance: float = 0.0
+    """From 0 to 1: about the chance that it is what was asked for. Unlike `score`, it compares across searches."""
+    snippet: str | None = None
+    """Where words matched: those around them, with the match between « and »."""
+
+
+class Hits(list[Hit]):
+    """A search's hits, best first."""
+
+    notes: tuple[str, ...] = ()
+    """What the search could not cover."""
 
 
 @dataclass(frozen=True)
@@ -76,6 +90,8 @@ class Moment:
 
 @dataclass(frozen=True)
 class Video:
+    """An indexed video: where it is, what it says of itself, and its shots."""
+
     video: str
     path: Place
     offline: bool
@@ -85,6 +101,8 @@ class Video:
 
 @dataclass(frozen=True)
 class Range:
+    """A range of one file."""
+
     path: Place
     start: float
     end: float
@@ -145,6 +163,8 @@ class CopyGroup:
 
 @dataclass(frozen=True)
 class Problem:
+    """A file, and what is the matter with it."""
+
     path: Place
     reason: str
 
@@ -159,6 +179,7 @@ class Progress:
     seconds_total: float
 
     def seconds_left(self, elapsed: float) -> float | None:
+        """About how long the rest will take, at the pace so far."""
         return max(0, self.seconds_total / self.seconds_done - 1) * elapsed if self.seconds_done and elapsed else None
 
 
@@ -182,6 +203,8 @@ class IndexReport:
 
 @dataclass(frozen=True)
 class Status:
+    """What a library holds. The counts are of files."""
+
     library: Place
     format: int
     videos: int
@@ -191,6 +214,8 @@ class Status:
     seconds: float
     bytes: int
     channels: list[str]
+    coverage: dict[str, int]
+    """For each channel, the number of files that have it."""
     excludes: list[str]
     preferred: list[str]
     erased: bool

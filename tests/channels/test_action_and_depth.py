@@ -8,11 +8,13 @@ import pytest
 from footage import photo, run, still, write
 
 from shotseek import Library
-from shotseek.channels import words
-from shotseek.channels.action import cuboids
-from shotseek.channels.depth import poses
+from shotseek.channels.action.paper import cuboids
+from shotseek.channels.depth.paper import poses
 from shotseek.errors import BadFileError, NothingToMatchError
 from shotseek.evaluation import classify, evaluate, write_report
+from shotseek.features import words
+
+pytestmark = pytest.mark.usefixtures("shared_pool")
 
 MOVES = {"jump": (0, 1, 0), "sway": (1, 0, 0), "push": (0, 0, 1), "pull": (0, 0, -1), "rest": (0, 0, 0)}
 
@@ -104,7 +106,7 @@ def depth_only(tmp_path_factory):
     ):
         record(folder / f"{move}.mp4", move, depth, place=number)
     library = Library(folder / ".library")
-    library.index(folder, channels="action,depth")
+    library.index(folder, channels="action,depth", method="paper")
     return library
 
 

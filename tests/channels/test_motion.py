@@ -8,10 +8,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from shotseek import Library
-from shotseek.channels.motion import bounded, signature
 from shotseek.channels.motion.camera import MOVES
+from shotseek.channels.motion.paper import bounded, signature
 from shotseek.errors import LibraryError, NothingToMatchError
 from shotseek.shots import zncc
+
+pytestmark = pytest.mark.usefixtures("shared_pool")
 
 
 def moving(subject, move, seconds=2):
@@ -108,7 +110,7 @@ def test_the_bounded_coordinate_system():
 )
 def test_a_sliding_texture_in_any_codec(name, codec, layout, coded, library, folder):
     path = write(folder / name, sliding(), 25, codec, layout)
-    library.index(path, channels="motion")
+    library.index(path, channels="motion", method="paper")
     rows = key_rows(library, path)
     assert set(rows[:, 2]) == {1}
     assert np.median(rows[:, 3]) == pytest.approx(0.586, abs=0.02)
@@ -118,12 +120,12 @@ def test_a_sliding_texture_in_any_codec(name, codec, layout, coded, library, fol
 @pytest.mark.parametrize("estimated", [False, True])
 def test_vectors_turn_with_the_picture(estimated, library, folder):
     path = write(folder / "a.mp4", sliding(), prepare=lambda _, stream: stream.set_display_rotation(90))
-    library.index(path, channels="motion", settings={"motion.estimated": estimated})
+    library.index(path, channels="motion", method="paper", settings={"motion.estimated": estimated})
     assert {(row[2], row[6]) for row in key_rows(library, path)} == {(4, not estimated)}
 
 
 def test_one_frame(library, folder):
-    library.index(write(folder / "a.mp4", [photo("cat")]), channels="motion")
+    library.index(write(folder / "a.mp4", [photo("cat")]), channels="motion", method="paper")
     assert key_rows(library, folder / "a.mp4").tolist() == [[0, 0, 0, 0, 0, 2, 0]]
 
 
@@ -139,7 +141,7 @@ def moves(tmp_path_factory):
     for axis in ("jumps", "sways"):
         write(folder / f"{axis}.mp4", figure("bricks", axis))
     library = Library(folder / ".library")
-    library.index(folder, channels="motion")
+    library.index(folder, channels="motion", method="paper")
     return library
 
 

@@ -1,6 +1,9 @@
+import json
+from pathlib import Path
+
 import numpy as np
 import pytest
-from footage import pan, write
+from footage import pan, run, serving, write
 
 from shotseek.errors import LibraryError, UsageError
 
@@ -39,3 +42,25 @@ def test_other_settings_make_another_build(library, folder):
         assert len(list(library.path.glob("brightness-*"))) == 1
     with pytest.raises(UsageError, match="no setting 'gian'"):
         library.index(folder, settings={"brightness.gian": 2})
+
+
+def test_a_new_part_and_a_new_input_reach_every_interface(library, folder):
+    for name, seconds in {"cat": 1, "coffee": 2, "rocket": 2}.items():
+        write(folder / f"{name}.mp4", pan(name, seconds))
+    hits = json.loads(run("search", "--seconds", 2, "--in", folder, "--json").stdout)
+    assert sorted(Path(hit["path"]).stem for hit in hits) == ["coffee", "rocket"]
+    assert [hit.path.stem for hit in library.search("a rocket", seconds=2)] == ["rocket", "coffee"]
+    assert library.search(seconds=9) == []
+    with serving() as (_, client):
+        assert [Path(hit["path"]).stem for hit in client.get("/api/search?seconds=1").json()] == ["cat"]
+        assert '"seconds"' in client.get("/options.js").text
+
+
+def test_a_bug_in_a_channel_keeps_its_traceback_and_costs_no_other_channel(library, folder, monkeypatch, caplog):
+    write(folder / "a.mp4", pan("cat", 1, size=(128, 96)))
+    monkeypatch.setenv("FAULT", "bug")
+    with caplog.at_level("DEBUG", "shotseek"):
+        (problem,) = library.index(folder, channels="faulty,motion").failed
+    assert "KeyError in __init__.py, line" in problem.reason
+    assert 'raise KeyError("a slip")' in caplog.text
+    assert [name for name, count in library.status().coverage.items() if not count] == ["faulty"]

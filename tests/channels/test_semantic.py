@@ -7,7 +7,7 @@ import numpy as np
 from footage import photo, run, still, write
 
 from shotseek.channels.semantic.channel import embed
-from shotseek.channels.semantic.model import REPOSITORY, REVISION
+from shotseek.models.siglip2.model import REPOSITORY, REVISION
 
 
 def test_stored_vectors_are_those_of_the_key_frames(indexed, videos):
@@ -39,7 +39,7 @@ def test_two_processes_convert_a_local_model_once(tmp_path):
 
     source = os.environ.get("SHOTSEEK_MODEL")
     source = source or str(Path(hf_hub_download(REPOSITORY, "model.safetensors", revision=REVISION)).parent)
-    script = "import logging; logging.basicConfig(level='INFO'); from shotseek.channels.semantic import model;"
+    script = "import logging; logging.basicConfig(level='INFO'); from shotseek.models.siglip2 import model;"
     script += "print(model.text_tower().embed('a cat')[:4])"
     env = os.environ | {"SHOTSEEK_CACHE": str(tmp_path), "SHOTSEEK_MODEL": source, "HF_HUB_OFFLINE": "1"}
     both = [

@@ -10,10 +10,12 @@ from PIL import Image
 
 from shotseek import Library
 from shotseek.channels.sketch import edges, history, objects
-from shotseek.channels.sketch.cascade import survivors
+from shotseek.channels.sketch.paper.cascade import survivors
 from shotseek.errors import BadFileError, LibraryError, UsageError
 from shotseek.evaluation import evaluate
-from shotseek.media.sketches import parse_sketch, read_sketch
+from shotseek.query.sketches import parse_sketch, read_sketch
+
+pytestmark = pytest.mark.usefixtures("shared_pool")
 
 HILL, FLAT = [[0, 0.35], [0.5, 0.6], [1, 0.95]], [[0, 0.8], [1, 0.8]]
 

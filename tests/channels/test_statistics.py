@@ -6,10 +6,12 @@ from hypothesis import strategies as st
 from PIL import Image
 
 from shotseek import Library
-from shotseek.channels.statistics import clusters, regions
-from shotseek.channels.statistics.features import canberra, describe, mask_features
+from shotseek.channels.statistics.paper import clusters, regions
+from shotseek.channels.statistics.paper.features import canberra, describe, mask_features
 from shotseek.errors import NothingToMatchError
 from shotseek.evaluation import evaluate, write_report
+
+pytestmark = pytest.mark.usefixtures("shared_pool")
 
 
 def grey_mask(values):

@@ -6,8 +6,9 @@ from hypothesis.extra.numpy import arrays
 from scipy import ndimage, sparse
 
 from shotseek.arrays import unit
-from shotseek.channels.stereo import codebook, key_rows, parts, superellipsoids, texture
-from shotseek.channels.stereo.inverted import InvertedIndex
+from shotseek.channels.stereo import key_rows
+from shotseek.channels.stereo.paper import codebook, parts, superellipsoids, texture
+from shotseek.channels.stereo.paper.inverted import InvertedIndex
 from shotseek.media.views import View
 from shotseek.shots.tmof import tmof
 

@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from shotseek import Library
-from shotseek.channels.fingerprint.trace import pack, unpack
+from shotseek.channels.fingerprint.sequence import pack, unpack
 
 SIZE = (320, 180)
 pytestmark = pytest.mark.usefixtures("shared_pool")

@@ -3,11 +3,14 @@
 import os
 import shutil
 import threading
+import time
 
 import pytest
 from footage import pan, still, wait_for, write
 
 from shotseek.errors import LibraryError, MissingFileError
+
+pytestmark = pytest.mark.usefixtures("shared_pool")
 
 SUBJECTS = ("cat", "coffee", "rocket")
 
@@ -96,6 +99,7 @@ def test_two_cards_with_the_same_names_take_turns(library, tmp_path):
     for card, subjects in {"a": ["cat", "coffee"], "b": ["rocket", "bricks"]}.items():
         for number, subject in enumerate(subjects):
             write(tmp_path / card / f"C000{number}.MP4", pan(subject, 0.6))
+    time.sleep(0.2)  # The cards were written before they are read.
     for card, decoded in [("a", 2), ("b", 2), ("a", 0)]:
         (tmp_path / card).rename(mount)
         assert library.index(mount).indexed == decoded

@@ -11,7 +11,7 @@ import pytest
 from footage import command, pan, still, wait_for, write
 
 from shotseek import Library
-from shotseek.indexing import pool
+from shotseek.workers import pool
 
 
 def ranking(library):
@@ -38,7 +38,7 @@ def test_no_worker_outlives_the_command(sent, status, videos):
 
 def test_after_kills_the_next_run_gives_the_results_of_an_unbroken_one(indexed, videos, library):
     rng = random.Random(3)
-    script = "import sys, shotseek.indexing.run as r; r._COMMIT_SECONDS = 0; from shotseek import Library;"
+    script = "import sys, shotseek.indexing.scheduler as r; r._COMMIT_SECONDS = 0; from shotseek import Library;"
     for _ in range(4):
         process = subprocess.Popen([sys.executable, "-c", script + "Library().index(sys.argv[1])", videos])
         wait_for((library.path / "library.json").exists)
@@ -78,17 +78,19 @@ def test_finished_segments_of_a_long_video_survive_an_interruption(library, fold
     ("fault", "reason", "recorded"), [("SIGSEGV", "crashed", 1), ("stall", "stalled", 1), ("SIGKILL", "memory", 0)]
 )
 @pytest.mark.usefixtures("outside_channels")
-def test_a_dying_worker_costs_one_file(fault, reason, recorded, library, folder, monkeypatch):
+def test_a_dying_worker_costs_one_channel_of_one_file(fault, reason, recorded, library, folder, monkeypatch):
     write(folder / "bad.mp4", still("cat", 0.5, size=(128, 96)))
     write(folder / "good.mp4", still("coffee", 0.5))
     monkeypatch.setattr(pool, "STALL_SECONDS", 3)
     monkeypatch.setenv("FAULT", fault)
     report = library.index(folder, channels="faulty", workers=1)
     (problem,) = report.failed
-    assert (report.indexed, problem.path.name, len(library.status().failed)) == (1, "bad.mp4", recorded)
+    assert (report.indexed, problem.path.name, len(library.status().failed)) == (2, "bad.mp4", recorded)
+    assert library.status().coverage == {"semantic": 2, "fingerprint": 2, "faulty": 1}
     assert reason in problem.reason
     monkeypatch.delenv("FAULT")
     assert library.index(folder).indexed == 1 - recorded
+    assert library.index(folder, retry=True).indexed == recorded
 
 
 def test_a_script_needs_no_main_guard(videos, tmp_path):

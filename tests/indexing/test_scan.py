@@ -13,6 +13,8 @@ from PIL import Image
 
 from shotseek import Library
 
+pytestmark = pytest.mark.usefixtures("shared_pool")
+
 
 def held(library):
     return sorted(path.name for path in library.videos())

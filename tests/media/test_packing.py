@@ -6,7 +6,7 @@ from footage import error, package_folder, pan, photo, stereo_pair, write
 
 from shotseek.errors import UsageError
 from shotseek.media.disparity import disparity, filled
-from shotseek.media.packing import Packing, name_tag, parse_claim
+from shotseek.media.packing import Packing, name_tag, parse_override
 from shotseek.media.pictures import resize
 from shotseek.media.probe import probe
 from shotseek.media.reading import Needs, Source
@@ -27,7 +27,7 @@ def check(path, layout, claim=""):
 
 @pytest.mark.parametrize("layout", ["sbs", "tb", "half-sbs", "half-tb", "sbs-rl", "half-tb-rl"])
 def test_every_layout_gives_each_eye_in_its_true_shape(folder, layout):
-    check(write(folder / "a.mp4", packed(layout)), layout, parse_claim(layout.upper()))
+    check(write(folder / "a.mp4", packed(layout)), layout, parse_override(layout.upper()))
 
 
 @pytest.mark.parametrize(
@@ -81,7 +81,7 @@ def test_3d_is_never_guessed_and_a_tag_must_fit_the_picture(folder):
     assert "does not fit" in news.complaint
     assert "no depth" in probe(write(folder / "b.SBS.mp4", [np.hstack([photo("cat")] * 2)] * 3)).complaint
     with pytest.raises(UsageError, match="half-sbs"):
-        parse_claim("sideways")
+        parse_override("sideways")
 
 
 def test_disparity_of_a_real_pair():

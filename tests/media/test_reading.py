@@ -11,7 +11,7 @@ from footage import decode, error, pan, photo, sample_clip, still, write
 
 from shotseek.errors import AccessError, BadFileError, NotVideoError
 from shotseek.media.probe import probe
-from shotseek.media.reading import Reading, Stretch
+from shotseek.media.reading import FrameReader, Stretch
 
 KINDS = {
     "h264.MP4": ("libx264", "yuv420p"),
@@ -33,7 +33,7 @@ KINDS = {
 
 
 def frames_of(path):
-    return list(Reading(path, Stretch()))
+    return list(FrameReader(path, Stretch()))
 
 
 def check_cat_then_coffee(path, tolerance=8):
@@ -149,7 +149,7 @@ def test_segments_give_each_frame_once(name, tmp_path):
     path = write(tmp_path / name, pan("cat", 20, size=(96, 64)), options={"g": "70", "sc_threshold": "0"})
     times = []
     for start, end in [(0, 4), (4, 5), (5, 5.5), (5.5, 13), (13, 19.9), (19.9, 400), (400, np.inf)]:
-        reading = Reading(path, Stretch(start, end, snap=True))
+        reading = FrameReader(path, Stretch(start, end, snap=True))
         times += [frame.time for frame in reading if reading.owns(frame.time)]
     assert times == [frame.time for frame in frames_of(path)]
 

@@ -5,6 +5,8 @@ from footage import decode, pan, photo, sample_clip, write
 from shotseek import Library
 from shotseek.errors import LibraryError, MissingFileError, UsageError
 
+pytestmark = pytest.mark.usefixtures("shared_pool")
+
 
 def names(hits):
     return [hit.path.name for hit in hits]
@@ -77,10 +79,14 @@ def test_filters_apply_before_ranking(indexed, videos):
 
 def test_one_video_does_not_flood_the_list_with_one_picture(library, folder):
     write(folder / "loop.mp4", (pan("cat", 1) + pan("bricks", 1)) * 6)
-    write(folder / "other.mp4", pan("coffee", 1))
+    write(folder / "other.mp4", pan("cat", 1, travel=0.6))
+    write(folder / "unrelated.mp4", pan("coffee", 1))
     library.index(folder)
-    assert sorted(names(library.search("a cat", top=3))) == ["loop.mp4", "loop.mp4", "other.mp4"]
-    assert len(library.search("a cat", top=13)) == 13
+    hits = library.search("a photo of a tabby cat", top=9)
+    assert sorted(names(hits[:2])) == ["loop.mp4", "other.mp4"]
+    assert [hit.weak for hit in hits] == [False] * 7 + [True] * 2
+    assert hits[6].score == hits[1].score > hits[7].score
+    assert len(library.search("a cat", top=14)) == 14
 
 
 def test_a_blank_picture_is_no_answer_to_vague_words(library, folder):

@@ -10,6 +10,8 @@ from PIL import Image
 from shotseek import Library
 from shotseek.errors import BadFileError, LibraryError
 
+pytestmark = pytest.mark.usefixtures("shared_pool")
+
 SHAPES = ["ball", "ring", "cone"]
 
 

@@ -6,7 +6,7 @@ from footage import pan, photo, sample_clip, still, write
 from hypothesis import given
 from hypothesis import strategies as st
 
-from shotseek.shots.layout import Layout, join
+from shotseek.shots.segmentation import Segmentation, join
 
 SHARES = np.linspace(0, 1, 25)
 BLACK = np.zeros((240, 320, 3), np.uint8)
@@ -78,7 +78,8 @@ def test_a_person_who_crosses_ten_quiet_minutes_is_found(library, folder):
 )
 def test_shots_tile_a_video_and_each_has_a_key_frame(cuts, keys, time):
     halves = [
-        Layout(a, a + 50, *(sorted(t for t in ts if a <= t < a + 50) for ts in (cuts, set(keys)))) for a in (0, 50)
+        Segmentation(a, a + 50, *(sorted(t for t in ts if a <= t < a + 50) for ts in (cuts, set(keys))))
+        for a in (0, 50)
     ]
     layout = join(halves)
     shots = layout.shots()

@@ -18,7 +18,8 @@ from hosts import KEY, SECRET, s3_server
 from shotseek import Library
 from shotseek.errors import LibraryError, UsageError
 from shotseek.fs import urls
-from shotseek.fs.paths import Patterns, resolve
+from shotseek.fs.paths import resolve
+from shotseek.fs.patterns import Patterns
 from shotseek.indexing import watch
 from shotseek.indexing.scan import scan
 from shotseek.store import locks

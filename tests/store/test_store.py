@@ -12,9 +12,11 @@ from footage import command, pan, run, still, write
 
 from shotseek import Library
 from shotseek.errors import LibraryError
-from shotseek.store import locks, maintenance, rows, writer
+from shotseek.store import checksums, files, locks, maintenance, rows, writer
 from shotseek.store.leases import leased_manifest
 from shotseek.store.reader import Snapshot
+
+pytestmark = pytest.mark.usefixtures("shared_pool")
 
 
 def contents(folder):
@@ -31,8 +33,33 @@ def test_a_library_of_format_1_opens_whole(tmp_path):
     assert (hit.path.name, hit.start, hit.end, hit.offline) == ("programme.mp4", 2, 4, True)
     assert library.thumbnail(hit).startswith(b"\xff\xd8")
     assert library.info(hit).timecode == "10:00:00:00"
+    assert [status.coverage[name] for name in status.channels] == [2] * 8
+    for channel in set(status.channels) - {"sketch", "depth", "action"}:
+        assert library.search(clip=hit, channels=channel)[0].video == hit.video, channel
+    before = {name: library.rows(hit, name)["vector"] for name in status.channels}
     assert library.index(write(tmp_path / "new.mp4", pan("bricks", 1))).indexed == 1
     assert library.search("a cat")[0].path.name == "cat.mp4"
+    assert (library.status().format, library.check().damage) == (2, [])
+    assert all((library.rows(hit, name)["vector"] == vectors).all() for name, vectors in before.items())
+
+
+def test_an_upgrade_that_is_killed_at_any_write_loses_nothing(tmp_path, monkeypatch):
+    old, flush, cuts = Library(shutil.copytree(Path(__file__).with_name("format-1"), tmp_path / "old")), files.flush, []
+    expected = old.search("a rocket")
+
+    def flush_and_cut(path):
+        cuts.append(shutil.copytree(old.path, tmp_path / str(len(cuts))))
+        flush(path)
+
+    with monkeypatch.context() as patch:
+        for module in (files, checksums):
+            patch.setattr(module, "flush", flush_and_cut)
+        old.prefer([])
+    assert {Library(cut).status().format for cut in cuts} == {1, 2}
+    for cut in map(Library, cuts[::4]):
+        assert cut.search("a rocket") == expected
+        cut.prefer([])
+        assert (cut.status().format, cut.check().damage, cut.search("a rocket")) == (2, [], expected)
 
 
 @pytest.mark.parametrize(
@@ -125,12 +152,23 @@ def test_searches_go_on_through_many_commits_and_fragments_are_merged(library, f
 
 
 def test_the_vector_index_builds_itself_and_changes_no_answer(indexed, videos, library, monkeypatch):
+    queries = [{}, {"path": "*.mp4"}, {"within": videos / "2021"}]
+    exact = [indexed.search("a cat", **query) for query in queries]
     monkeypatch.setattr(maintenance, "INDEXED_ROWS", 8)
+    monkeypatch.setattr(rows, "_EXACT_ROWS", 0)
     library.index(videos)
     (table,) = library.path.glob("semantic-*.lance")
     assert {index.name for index in lance.dataset(table).describe_indices()} == {"video_idx", "vector_idx"}
-    for query in ({}, {"path": "*.mp4"}):
-        assert library.search("a cat", **query) == indexed.search("a cat", **query)
+    scanner, plans = lance.LanceDataset.scanner, []
+
+    def watched(*arguments, **options):
+        made = scanner(*arguments, **options)
+        plans.extend([made.explain_plan()] if options.get("nearest") else [])
+        return made
+
+    monkeypatch.setattr(lance.LanceDataset, "scanner", watched)
+    assert [library.search("a cat", **query) for query in queries] == exact
+    assert len(plans) >= 3 and all("ANNSubIndex" in plan for plan in plans)
 
 
 @pytest.mark.parametrize("name", ["a b#c?d%20e'", "图书馆:1"])

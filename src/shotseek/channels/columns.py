@@ -14,6 +14,7 @@ _SPAN_ROWS = 128
 
 
 def vector_column(vectors: Array | list[Array], kind: pa.FixedSizeListType) -> pa.Array:
+    """Rows of numbers as a column of fixed-size lists."""
     values = np.asarray(vectors, kind.value_type.to_pandas_dtype()).ravel()
     return pa.FixedSizeListArray.from_arrays(pa.array(values), type=kind)
 
@@ -65,6 +66,7 @@ class Scan:
         return np.repeat(wanted, self.counts)
 
     def inside(self, span: Span) -> slice:
+        """The rows that lie in a span."""
         place = int(self.videos.searchsorted(span.video))
         if place == len(self.videos) or self.videos[place] != span.video:
             return slice(0, 0)
@@ -72,6 +74,7 @@ class Scan:
         return slice(*(first + self["time"][first : first + self.counts[place]].searchsorted([span.start, span.end])))
 
     def moments(self, rows: Array) -> list[tuple[str, float]]:
+        """The video and time of each of some rows."""
         videos = self.videos[self.firsts.searchsorted(rows, "right") - 1]
         return list(zip(videos.tolist(), self["time"][rows].tolist(), strict=True))
 
@@ -94,3 +97,8 @@ class Scan:
             for v, n in zip(self.videos.tolist(), self.counts, strict=True)
         ]
         return np.concatenate([values[:0], *parts])
+
+
+def is_outgrown(fitted: Array, now: Array | int) -> bool:
+    """Whether a fit is due again: when the number of rows, or of any kind of them, has more than doubled."""
+    return bool(np.any(now > 2 * fitted))

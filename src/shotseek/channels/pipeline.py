@@ -9,57 +9,62 @@ import pyarrow as pa
 from shotseek.channels.protocol import Channel, Needs
 from shotseek.errors import BadFileError
 from shotseek.fs.paths import Place
-from shotseek.machine import threads
 from shotseek.media.depth import with_depth
 from shotseek.media.frame import Frame
 from shotseek.media.packing import FLAT
 from shotseek.media.probe import Probe, probe
-from shotseek.media.reading import CONTEXT_SECONDS, Reading, Stretch
+from shotseek.media.reading import CONTEXT_SECONDS, FrameReader, Stretch
 from shotseek.shots.boundaries import mark_boundaries
 from shotseek.shots.key_frames import mark_key_frames
-from shotseek.shots.layout import Layout, join
+from shotseek.shots.segmentation import Segmentation, join
+from shotseek.workers.process import threads
 
 _SHORT_SECONDS = 30
 
 
 @dataclass(frozen=True)
 class Description:
-    layout: Layout
+    """What one pass over a stretch, or over a whole video, has found."""
+
+    segmentation: Segmentation
     rows: dict[str, pa.Table]
     """By build."""
-    damaged: bool
+    damaged: bool = False
+    digest: int = 0
+    """Of its packets, if the shots were found in this pass."""
+    warnings: tuple[str, ...] = ()
 
 
 def describe(
     path: Place,
     stretch: Stretch,
     channels: Sequence[Channel],
-    known: Layout | None = None,
+    known: Segmentation | None = None,
     depth: Place | None = None,
     stereo: str | None = None,
 ) -> Description:
     """Decode a stretch for these channels. With a `known` layout its shots are replayed, not found again."""
     scheduled = [channel for channel in channels if channel.needs == Needs()]
     rows: dict[str, pa.Table] = {}
-    layout, damaged = known, False
-    if layout is None:
+    segmentation, damaged, digest = known, False, 0
+    if segmentation is None:
         # A range that a user asks about is short, and must not be skimmed over.
-        reading = Reading(
+        reading = FrameReader(
             path, stretch, Needs() if stretch.snap else Needs(exact=True, every_frame=False), stereo=stereo
         )
         notes = _Notes()
         frames = mark_key_frames(frame for frame in mark_boundaries(reading) if reading.owns(frame.time))
         rows = _feed(reading, notes.take(frames), scheduled)
         end = _end(reading) if notes.keys else 0
-        layout = Layout(stretch.start, end, [cut for cut in notes.cuts if cut > stretch.start], notes.keys)
-        damaged = reading.damaged
+        segmentation = Segmentation(stretch.start, end, [cut for cut in notes.cuts if cut > stretch.start], notes.keys)
+        damaged, digest = reading.damaged, reading.digest
     elif scheduled:
-        reading = Reading(path, stretch, stereo=stereo)
-        rows = _feed(reading, layout.replay(reading), scheduled)
-    found = layout
+        reading = FrameReader(path, stretch, stereo=stereo)
+        rows = _feed(reading, segmentation.replay(reading), scheduled)
+    found = segmentation
 
     def own_pass(needs: Needs) -> dict[str, pa.Table]:
-        reading = Reading(path, stretch, needs, context=CONTEXT_SECONDS if stretch.snap else 0, stereo=stereo)
+        reading = FrameReader(path, stretch, needs, context=CONTEXT_SECONDS if stretch.snap else 0, stereo=stereo)
         frames = found.replay(reading)
         if needs.depth and depth:
             frames = with_depth(frames, depth, float(probe(path, FLAT).info.frame_rate))
@@ -70,7 +75,7 @@ def describe(
     with ThreadPoolExecutor(threads()) as beside:
         for more in beside.map(own_pass, others):
             rows |= more
-    return Description(layout, rows, damaged)
+    return Description(segmentation, rows, damaged, digest)
 
 
 def segments_of(probed: Probe, stretch: Stretch) -> list[Stretch]:
@@ -84,20 +89,26 @@ def describe_file(path: Place, probed: Probe, channels: Sequence[Channel]) -> De
     return combine(path, [describe(path, part, channels, stereo=probed.info.stereo) for part in parts])
 
 
-def combine(path: Place, parts: Sequence[Description], known: Layout | None = None) -> Description:
+def combine(path: Place, parts: Sequence[Description], known: Segmentation | None = None) -> Description:
     """One description from those of consecutive segments."""
-    layout = known or join([part.layout for part in parts])
-    if not layout.key_frames:
+    segmentation = known or join([part.segmentation for part in parts])
+    if not segmentation.key_frames:
         raise BadFileError(path, "none of its frames can be decoded")
     rows = {build: pa.concat_tables([part.rows[build] for part in parts]) for build in parts[0].rows}
-    return Description(layout, rows, any(part.damaged for part in parts))
+    return Description(
+        segmentation,
+        rows,
+        any(part.damaged for part in parts),
+        sum(part.digest for part in parts) % 2**64,
+        tuple(dict.fromkeys(w for part in parts for w in part.warnings)),
+    )
 
 
-def _end(reading: Reading) -> float:
+def _end(reading: FrameReader) -> float:
     return round(min(reading.end, reading.reached), 6)
 
 
-def _feed(reading: Reading, frames: Iterable[Frame], channels: Sequence[Channel]) -> dict[str, pa.Table]:
+def _feed(reading: FrameReader, frames: Iterable[Frame], channels: Sequence[Channel]) -> dict[str, pa.Table]:
     describers = {channel.build: channel.describer() for channel in channels}
     for frame in frames:
         if reading.owns(frame.time):

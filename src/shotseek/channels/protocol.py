@@ -4,23 +4,33 @@ import json
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import ClassVar, Literal, Protocol, TypeVar, runtime_checkable
+from enum import IntEnum
+from typing import Any, ClassVar, Literal, Protocol, TypeVar, cast, runtime_checkable
 
 import pyarrow as pa
 import xxhash
 
 from shotseek.arrays import Array, Picture
 from shotseek.errors import UsageError
+from shotseek.fs.listing import Listing
+from shotseek.fs.paths import Place
 from shotseek.media.frame import Frame
+from shotseek.media.probe import Probe
 from shotseek.media.reading import Needs as Needs
-from shotseek.media.sketches import Sketch
+from shotseek.media.reading import Stretch
 from shotseek.media.views import View
+from shotseek.query.parts import Camera
+from shotseek.query.protocol import Method, Part, Setting
+from shotseek.query.sketches import Drawing
+from shotseek.shots.segmentation import Segmentation
 
-Part = Literal["text", "image", "clip", "camera", "depth", "sketch"]
-Camera = Literal["pan-left", "pan-right", "tilt-up", "tilt-down", "zoom-in", "zoom-out", "still"]
-Method = Literal["best", "paper"]
 T = TypeVar("T")
-Setting = bool | int | float | str
+Index = Literal["vector", "text", "hash"]
+"""For `Rows.nearest`, `Rows.containing` and `Rows.equal_to`."""
+RELEVANT = 0.5
+"""The relevance below which a hit is weak."""
+_PLAIN_RELEVANCE = {True: 0.25, False: 0.75}
+"""For evidence that says only whether it is weak."""
 
 
 @dataclass(frozen=True)
@@ -34,23 +44,59 @@ class Clip:
 
 @dataclass(frozen=True)
 class Query:
-    text: str | None = None
-    image: Picture | None = None
-    clip: Clip | None = None
-    camera: Camera | None = None
+    """One part of a query, loaded. The properties give its `value` if it is of their kind, and otherwise `None`."""
+
+    part: str
+    value: Any
     method: Method = "best"
-    sketch: Sketch | None = None
-    view: View | None = None
-    """The image again, with its other eye or its depth."""
+
+    def _as(self, *parts: str) -> Any:
+        return self.value if self.part in parts else None
+
+    @property
+    def text(self) -> str | None:
+        """Words."""
+        return cast(str | None, self._as("text"))
+
+    @property
+    def view(self) -> View | None:
+        """An image, with its other eye or its depth."""
+        return cast(View | None, self._as("image"))
+
+    @property
+    def image(self) -> Picture | None:
+        """An image's picture."""
+        return self.view.picture if self.view else None
+
+    @property
+    def clip(self) -> Clip | None:
+        """A clip or a recording of depth, described."""
+        return cast(Clip | None, self._as("clip", "depth"))
+
+    @property
+    def camera(self) -> Camera | None:
+        """The name of a camera move."""
+        return cast(Camera | None, self._as("camera"))
+
+    @property
+    def sketch(self) -> Drawing | None:
+        """A sketch's layers."""
+        return cast(Drawing | None, self._as("sketch"))
 
 
 @dataclass(frozen=True)
 class Span:
+    """A range of an indexed video that is a candidate for a hit."""
+
     video: str
     start: float
     end: float
     time: float = field(default=0.0, compare=False)
     """Its most promising moment so far."""
+
+
+Candidate = tuple[str, float] | Span
+"""A video and a time, which stand for the shot there, or a range that is a hit as it is."""
 
 
 @dataclass(frozen=True)
@@ -65,6 +111,15 @@ class Evidence:
     barred: bool = False
     """Whether the span falls outside a limit that the user set, and so must not be returned."""
     details: Mapping[str, float | str] = field(default_factory=dict)
+    relevance: float | None = None
+    """The chance that the span is what was asked for, if the channel can tell. It then stands in for `weak`."""
+    snippet: str | None = None
+    """The words that matched, between « and », among those around them."""
+
+    @property
+    def chance(self) -> float:
+        """Its relevance, or a rough one from `weak`."""
+        return _PLAIN_RELEVANCE[bool(self.weak)] if self.relevance is None else self.relevance
 
 
 class Rows(Protocol):
@@ -108,24 +163,61 @@ class Rows(Protocol):
         In a large library the order is approximate, and more than `count` may be given to make up for that.
         """
 
+    def containing(self, column: str, terms: Sequence[str], count: int, columns: Sequence[str]) -> pa.Table:
+        """`video` and these columns of the rows in scope that best match some terms, by BM25."""
+
+    def equal_to(self, column: str, values: Sequence[int], columns: Sequence[str]) -> pa.Table:
+        """`video` and these columns of the rows in scope that hold one of some whole numbers."""
+
 
 class Describer(Protocol):
     """Turns the frames of one segment into rows. It may hold some seconds of frames, never a whole shot."""
 
-    def push(self, frame: Frame) -> None: ...
+    def push(self, frame: Frame) -> None:
+        """Take the next frame."""
 
     def finish(self, end: float) -> pa.Table:
         """The rows, given the time at which the segment ends."""
 
 
-class Matcher(Protocol):
-    """One query on one channel."""
+@dataclass(frozen=True)
+class Segment:
+    """What an input is asked to read."""
 
-    def candidates(self, count: int) -> list[tuple[str, float]]:
-        """The video and time of the most promising moments. Fewer than `count` means that there are no more."""
+    path: Place
+    stretch: Stretch
+    segmentation: Segmentation
+    stereo: str | None
+    beside: Sequence[Place]
+    """The files that `Input.beside` found."""
+
+
+class Input(ABC):
+    """Something other than frames that channels describe, such as sound. A channel names its own."""
+
+    def beside(self, video: Place, listing: Listing) -> list[Place]:
+        """The files next to a video that it reads. When they change, the channel's rows are made again."""
+        return []
+
+    def stretches(self, probed: Probe, beside: Sequence[Place]) -> list[Stretch]:
+        """The segments that are each one task. With none, the video has no rows."""
+        return [Stretch()]
+
+    @abstractmethod
+    def feed(self, segment: Segment, describer: Any) -> tuple[pa.Table, list[str]]:
+        """Push one segment to a describer, and return its rows and any warnings."""
+
+
+class Matcher(Protocol):
+    """One part of a query on one channel."""
+
+    def candidates(self, count: int) -> Sequence[Candidate]:
+        """The most promising moments or ranges. Fewer than `count` means that there are no more."""
 
     def score(self, spans: Sequence[Span]) -> list[Evidence | None]:
         """One answer a span, whichever channel proposed it. `None` is no evidence, for or against.
+
+        From a `sparse` channel, it means that the channel looked and found nothing.
 
         A channel that `proves` is given the likeliest spans first, and may examine only some.
         """
@@ -146,17 +238,40 @@ class Comparing(Protocol):
 class Locating(Protocol):
     """A matcher that can say just where, in a long shot, the query happens."""
 
-    def locate(self, shot: Span, count: int) -> list[Span]: ...
+    def locate(self, shot: Span, count: int) -> list[Span]:
+        """Up to `count` ranges inside a shot, the best first."""
+
+
+class Stage(IntEnum):
+    """The order in which a run builds channels, the most useful first."""
+
+    PICTURES = 1
+    SUBTITLES = 2
+    SPEECH = 3
+    SCREEN = 4
+    REST = 5
 
 
 class Channel(ABC):
+    """One way to describe video as rows, and to compare a query with them."""
+
     name: ClassVar[str]
     version: ClassVar[int] = 1
     """Raise it when old rows cannot be compared with new ones."""
     schema: ClassVar[pa.Schema]
-    """It needs a float64 `time`. A fixed-size list named `vector` is indexed for `Rows.nearest`."""
-    parts: ClassVar[frozenset[Part]]
+    """It needs a float64 `time`. With `start` and `end` a row has a range of its own, and otherwise its shot's."""
+    indexes: ClassVar[Mapping[str, Index]] = {"vector": "vector"}
+    """The columns to index, if the schema has them, each with its kind of index."""
+    parts: ClassVar[frozenset[str]]
+    """The names of the parts of a query that it takes."""
+    input: ClassVar["Input | None"] = None
+    """What its describer is pushed, if not frames."""
     needs: ClassVar[Needs] = Needs()
+    """The size and rate of the frames that it is pushed."""
+    sparse: ClassVar[bool] = False
+    """Whether it has evidence only for what matches, as a search of words does. Its evidence must have a relevance."""
+    has_paper_rows: ClassVar[bool] = False
+    """Whether its published method needs columns of its own, which are filled only under the setting `paper`."""
     cost: ClassVar[float] = 0.03
     """About how long one core takes to describe a second of video, without the decoding."""
     proves: ClassVar[bool] = False
@@ -169,11 +284,12 @@ class Channel(ABC):
 
     def __init__(self, settings: Mapping[str, Setting] | None = None) -> None:
         self.settings = {**self.build_defaults, **self.fit_defaults, **self.search_defaults}
+        self.settings |= {"paper": False} if self.has_paper_rows else {}
         for key, value in (settings or {}).items():
             if key not in self.settings:
                 known = ", ".join(self.settings) or "none"
                 raise UsageError(f"the {self.name} channel has no setting {key!r}; it has: {known}")
-            self.settings[key] = like(self.settings[key], value, f"{self.name}.{key}")
+            self.settings[key] = typed_like(self.settings[key], value, f"{self.name}.{key}")
 
         self.check()
 
@@ -182,6 +298,7 @@ class Channel(ABC):
 
     @property
     def build_settings(self) -> dict[str, Setting]:
+        """The settings that shape the rows."""
         return {key: self.settings[key] for key in self.build_defaults}
 
     @property
@@ -190,16 +307,45 @@ class Channel(ABC):
         return {key: value for key, value in self.settings.items() if key not in self.search_defaults}
 
     @property
+    def model(self) -> str | None:
+        """What identifies the weights that make its rows, if they are not those of its `version`."""
+        return None
+
+    @property
+    def stage(self) -> Stage:
+        """When it is built."""
+        return Stage.PICTURES if self.input is None and self.needs == Needs() else Stage.REST
+
+    @property
+    def is_lean(self) -> bool:
+        """Whether it leaves out the columns of its published method."""
+        return self.has_paper_rows and not self.settings["paper"]
+
+    @property
+    def is_filter(self) -> bool:
+        """Whether its settings bar spans, so that one which it has not measured is barred too."""
+        return False
+
+    def is_needed_for(self, part: Part) -> bool:
+        """Whether this part would be answered wrongly without it, though other channels take the part too."""
+        return False
+
+    def is_wanted_for(self, part: Part) -> bool:
+        """Whether it is worth building for this part, where a search indexes first."""
+        return self.is_needed_for(part)
+
+    @property
     def build(self) -> str:
-        """Names the rows that can be compared with each other."""
-        recipe = json.dumps([self.version, self.build_settings], sort_keys=True)
+        """The name of the table of rows that can be compared with each other."""
+        recipe = json.dumps([self.version, self.build_settings, *filter(None, [self.model])], sort_keys=True)
         return f"{self.name}-{xxhash.xxh32_hexdigest(recipe.encode())}"
 
     def prepare(self) -> None:  # noqa: B027
         """Fetch or check whatever the describers will need. Called once, before any worker describes."""
 
     @abstractmethod
-    def describer(self) -> Describer: ...
+    def describer(self) -> Any:
+        """A new `Describer`, or whatever its own `input` pushes to."""
 
     def fit(self, rows: Rows) -> Mapping[str, Array]:
         """Learn from the collection's rows. Called at the end of each run that changed them."""
@@ -214,7 +360,7 @@ class Channel(ABC):
         """`None` if the channel has nothing to say about this query. It may raise `NothingToMatchError` to say why."""
 
 
-def like(default: Setting, value: Setting, name: str) -> Setting:
+def typed_like(default: Setting, value: Setting, name: str) -> Setting:
     """The value, perhaps typed as text, in the type of the default."""
     text = str(value).strip().lower()
     try:

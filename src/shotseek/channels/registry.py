@@ -4,8 +4,9 @@ from collections.abc import Mapping, Sequence
 from functools import cache
 from pkgutil import resolve_name
 
-from shotseek.channels.protocol import Channel, Setting, like
+from shotseek.channels.protocol import Channel, typed_like
 from shotseek.errors import UsageError
+from shotseek.query.protocol import Setting
 
 _OURS = {
     "semantic": "shotseek.channels.semantic.channel:Semantic",
@@ -17,15 +18,16 @@ _OURS = {
     "sketch": "shotseek.channels.sketch.channel:Sketches",
     "stereo": "shotseek.channels.stereo.channel:Stereo",
 }
-FUSION = "fusion"
-"""No channel, but its one setting is named like theirs."""
-_SWITCHES = {(FUSION, "sec"), ("stereo", "swap")}
-"""Settings that no channel reads. Swapping the eyes changes a file's layout, for every channel."""
+CLUSTER, SWAP_EYES = "fusion.sec", "stereo.swap"
+"""Switches that are named like settings, though no channel reads them. Swapping the eyes changes a file's layout."""
+THRESHOLD = "statistics.threshold"
+"""The setting that `threshold` is short for."""
 DEFAULTS = ("semantic", "fingerprint")
 
 
 @cache
 def available() -> dict[str, str]:
+    """Where each channel's class is, by its name."""
     from importlib.metadata import entry_points
 
     return _OURS | {
@@ -34,10 +36,12 @@ def available() -> dict[str, str]:
 
 
 def is_available(name: str) -> bool:
+    """Whether a channel is installed."""
     return name in _OURS or name in available()
 
 
 def create(name: str, settings: Mapping[str, Setting] | None = None) -> Channel:
+    """A channel with these settings. Raises `UsageError` for an unknown name or a wrong setting."""
     target = _OURS.get(name) or available().get(name)
     if target is None:
         raise UsageError(f"there is no channel named {name!r}; choose from: {', '.join(available())}, all")
@@ -58,8 +62,17 @@ def parse_settings(settings: Mapping[str, Setting] | None) -> dict[str, dict[str
         channel, dot, key = name.strip().lower().partition(".")
         if not dot:
             raise UsageError(f"a setting is named CHANNEL.KEY, not {name!r}")
-        if (channel, key) in _SWITCHES:
-            grouped.setdefault(channel, {})[key] = like(False, value, name)
+        if f"{channel}.{key}" in (CLUSTER, SWAP_EYES):
+            grouped.setdefault(channel, {})[key] = typed_like(False, value, name)
             continue
         grouped.setdefault(channel, {})[key] = create(channel, {key: value}).settings[key]
     return grouped
+
+
+def take_switch(settings: dict[str, dict[str, Setting]], switch: str) -> Setting | None:
+    """Take one of the switches out of parsed settings."""
+    group, _, key = switch.partition(".")
+    value = settings.get(group, {}).pop(key, None)
+    if settings.get(group) == {}:
+        del settings[group]
+    return value

@@ -39,6 +39,7 @@ app.command("eval")(evaluate.evaluate)
 
 
 def main() -> None:
+    """Run the command, and exit with its status."""
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     show_log()

@@ -1,7 +1,7 @@
 """The commands that change a library."""
 
 import time
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
@@ -13,6 +13,7 @@ from shotseek.results import IndexReport
 
 
 def summary(report: IndexReport) -> str:
+    """One line on what a run did."""
     others = {
         "unchanged": report.unchanged,
         "recognised without decoding": report.recognised,
@@ -34,6 +35,10 @@ def index(
     exclude: options.Exclude = None,
     include: Annotated[list[str] | None, typer.Option(metavar="GLOB", help="Take back an earlier --exclude.")] = None,
     retry: Annotated[bool, typer.Option("--retry", help="Try again the files that failed before.")] = False,
+    method: Annotated[
+        Literal["best", "paper"],
+        typer.Option(help="With paper, also store what the published methods need. Remembered."),
+    ] = "best",
     settings: options.Settings = None,
     library: options.LibraryPath = None,
     as_json: options.Json = False,
@@ -53,6 +58,7 @@ def index(
             exclude=exclude or (),
             include=include or (),
             retry=retry,
+            method=method,
             settings=parse_pairs(settings),
             progress=progress,
         )

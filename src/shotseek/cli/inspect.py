@@ -42,7 +42,10 @@ def status(library: options.LibraryPath = None, as_json: options.Json = False) -
     say(f"Library   {found.library} ({size(found.bytes)}, format {found.format})")
     say(f"Holds     {count(found.videos, 'video')}{offline}, {duration(found.seconds)}")
     say(f"          {count(found.shots, 'shot')}, {count(found.key_frames, 'key frame')}")
-    say(f"Channels  {', '.join(found.channels)}")
+    covered = (
+        name if n == found.videos else f"{name} ({n:,} of {found.videos:,})" for name, n in found.coverage.items()
+    )
+    say(f"Channels  {', '.join(covered)}")
     for pattern in found.excludes:
         say(f"Excludes  {pattern}")
     for rule in found.preferred:

@@ -49,6 +49,7 @@ Exclude = Annotated[
 
 
 def open_library(path: str | None) -> "Library":
+    """The library that `--library` or the environment names."""
     # Imported here, so that `--help` and usage errors answer at once.
     from shotseek.library import Library
 

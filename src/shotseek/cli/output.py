@@ -1,6 +1,7 @@
 """Results go to standard output, and everything else to standard error."""
 
 import logging
+import os
 import sys
 from collections.abc import Sequence
 
@@ -11,18 +12,22 @@ SOME_FILES_FAILED = 3
 
 
 def print_json(document: object) -> None:
+    """Print a result as JSON."""
     print(to_json(document, 2), flush=True)
 
 
 def say(line: str = "") -> None:
+    """Print a line of the result."""
     print(printable(line), flush=True)
 
 
 def complain(line: str) -> None:
+    """Print a line that is no part of the result."""
     print(printable(line), file=sys.stderr, flush=True)
 
 
 def complain_of(failed: Sequence[Problem], warnings: Sequence[Problem] = ()) -> None:
+    """Print a line for each file that failed or has a warning."""
     for kind, problems in (("warning", warnings), ("failed", failed)):
         for problem in problems:
             complain(f"{kind}: {problem.path}: {problem.reason}")
@@ -36,10 +41,12 @@ def say_table(rows: Sequence[Sequence[str]]) -> None:
 
 
 def count(number: int, noun: str) -> str:
+    """A number with its noun, in the plural if need be."""
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
 def duration(seconds: float) -> str:
+    """Seconds in the unit that suits them."""
     return (
         f"{seconds / 3600:.1f} h"
         if seconds >= 3600
@@ -50,6 +57,7 @@ def duration(seconds: float) -> str:
 
 
 def size(byte_count: float) -> str:
+    """Bytes in the unit that suits them."""
     for unit in ("kB", "MB", "GB"):
         byte_count /= 1000
         if byte_count < 1000:
@@ -59,11 +67,13 @@ def size(byte_count: float) -> str:
 
 class _Log(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
-        complain(record.getMessage())
+        for line in record.getMessage().splitlines() if record.levelno == logging.DEBUG else [record.getMessage()]:
+            complain(line)
 
 
 def show_log() -> None:
+    """Print what the library logs."""
     log = logging.getLogger("shotseek")
-    log.setLevel(logging.INFO)
+    log.setLevel(logging.DEBUG if os.environ.get("SHOTSEEK_DEBUG") else logging.INFO)
     log.addHandler(_Log())
     log.propagate = False

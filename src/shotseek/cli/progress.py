@@ -13,6 +13,7 @@ _LOG_SECONDS = 10
 
 
 def describe(progress: Progress, elapsed: float) -> str:
+    """One line on how far a run has come."""
     total = max(progress.seconds_total, progress.seconds_done)
     text = f"{progress.files_done:,}/{progress.files_total:,} files, "
     text += f"{duration(progress.seconds_done)} of {duration(total)}"
@@ -23,6 +24,7 @@ def describe(progress: Progress, elapsed: float) -> str:
 
 @contextmanager
 def showing_progress() -> Iterator[Callable[[Progress], None]]:
+    """A callback that shows progress until the block ends."""
     began = logged = 0.0
     bar: Any = None
 

@@ -1,8 +1,10 @@
 """The `search` command."""
 
+import inspect
 import os
 import sys
-from typing import Annotated, Literal
+from collections.abc import Callable
+from typing import Annotated, Any, Literal
 
 import typer
 
@@ -14,32 +16,38 @@ from shotseek.errors import UsageError
 from shotseek.fs.outputs import check_output
 from shotseek.fs.paths import local, resolve
 from shotseek.notation import clock, parse_pairs
+from shotseek.query import registry
 from shotseek.results import Hit, IndexReport
 
+_PART_OPTIONS = [option for option in registry.options().values() if option.name != "text"]
 
+
+def _with_parts(command: Callable[..., None]) -> Callable[..., None]:
+    """Give a command one option for each that the parts of a query declare, in place of its `**parts`."""
+    first, *rest, _ = inspect.signature(command).parameters.values()
+    added = []
+    for option in _PART_OPTIONS:
+        kind = Literal[option.choices] if option.choices else str
+        metavar = None if option.choices else option.metavar or {"file": "FILE", "time": "T"}.get(option.kind, "TEXT")
+        annotation = Annotated[kind | None, typer.Option(metavar=metavar, help=option.help)]  # type: ignore[valid-type]
+        added.append(
+            inspect.Parameter(option.name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=annotation)
+        )
+    command.__signature__ = inspect.Signature([first, *added, *rest])  # type: ignore[attr-defined]
+    command.__annotations__ = {each.name: each.annotation for each in (first, *added, *rest)}
+    return command
+
+
+@_with_parts
 def search(
     words: Annotated[list[str] | None, typer.Argument(metavar="[TEXT]", help="What to find, in any language.")] = None,
-    image: Annotated[str | None, typer.Option(metavar="FILE", help="Find moments like this picture.")] = None,
-    clip: Annotated[str | None, typer.Option(metavar="FILE", help="Find moments like this video.")] = None,
-    start: Annotated[
-        str | None, typer.Option(metavar="T", help="Use the clip from here: seconds or [h:]mm:ss.")
-    ] = None,
-    end: Annotated[str | None, typer.Option(metavar="T", help="Use the clip up to here.")] = None,
-    sketch: Annotated[
-        str | None, typer.Option(metavar="FILE", help="Find what this drawing or animated sketch (JSON) shows.")
-    ] = None,
-    depth: options.Depth = None,
-    stereo: options.Stereo = None,
+    *,
     like: Annotated[
         list[str] | None, typer.Option(metavar="FILE[@T]", help="More like this picture, video or moment. Repeatable.")
     ] = None,
     unlike: Annotated[list[str] | None, typer.Option(metavar="FILE[@T]", help="Less like this. Repeatable.")] = None,
     weight: Annotated[
         list[str] | None, typer.Option(metavar="CHANNEL=W", help="Fix a channel's weight. The others then weigh 1.")
-    ] = None,
-    camera: Annotated[
-        Literal["pan-left", "pan-right", "tilt-up", "tilt-down", "zoom-in", "zoom-out", "still"] | None,
-        typer.Option(help="Find shots in which the camera does this. Needs the motion channel."),
     ] = None,
     threshold: Annotated[
         float | None,
@@ -68,43 +76,24 @@ def search(
     settings: options.Settings = None,
     library: options.LibraryPath = None,
     as_json: options.Json = False,
+    **parts: str | None,
 ) -> None:
-    """Find moments by words, an image or a clip, or by words together with either."""
-    text = " ".join(words or ())
-    if not (text.strip() or image or clip or camera or depth or like or sketch):
-        raise UsageError("the query is empty: give some words, --image or --clip")
+    """Find moments by words, an image, a clip or a sketch. Of several, each must hold."""
+    from shotseek import checks
+
     if kind and as_json:
         raise UsageError("give --format or --json, not both")
     if sheet:
-        given = [image, sketch, depth, *(like or ()), *(unlike or ())]
-        check_output(local(sheet), force=force, sources=[resolve(file) for file in given if file])
-    opened, chosen = options.open_library(library), parse_pairs(settings)
-    report = IndexReport()
-    if within is not None:
-        needed = [
-            channels or "",
-            *["motion"] * bool(camera),
-            *["depth"] * bool(depth and (clip or not image)),
-            *["stereo"] * opened.is_3d(image=image, clip=clip, depth=depth, stereo=stereo),
-            *["sketch"] * bool(sketch),
-            *["statistics"] * (threshold is not None),
+        given = [
+            *(parts[option.name] for option in _PART_OPTIONS if option.kind == "file"),
+            *(like or ()),
+            *(unlike or ()),
         ]
-        for_index = {name: value for name, value in chosen.items() if name.strip().lower() != "stereo.swap"}
-        with showing_progress() as progress:
-            report = opened.index(within, channels=needed, settings=for_index, progress=progress)
-        complain_of(report.failed, report.warnings)
-        if report.indexed:
-            complain(f"{summary(report)}.")
-    hits = opened.search(
-        text,
-        image=image,
-        clip=clip,
-        start=start,
-        end=end,
-        sketch=sketch,
-        depth=depth,
-        stereo=stereo,
-        camera=camera,
+        check_output(local(sheet), force=force, sources=[resolve(file) for file in given if file])
+    opened, report = options.open_library(library), IndexReport()
+    arguments: dict[str, Any] = {name: value for name, value in parts.items() if value is not None}
+    request = checks.request(
+        " ".join(words or ()),
         like=list(map(_example, like or ())),
         unlike=list(map(_example, unlike or ())),
         weights=parse_pairs(weight),
@@ -117,14 +106,27 @@ def search(
         path=path,
         after=after,
         before=before,
-        settings=chosen,
+        settings=parse_pairs(settings),
+        **arguments,
     )
+    if within is not None:
+        tuned = {f"{name}.{key}": value for name, own in request.settings.items() for key, value in own.items()}
+        with showing_progress() as progress:
+            report = opened.index(
+                within, channels=opened.channels_for(request), method=method, settings=tuned, progress=progress
+            )
+        complain_of(report.failed, report.warnings)
+        if report.indexed:
+            complain(f"{summary(report)}.")
+    hits = opened.run(request)
     if not hits:
         complain("Nothing in the library passes the filters.")
     elif all(hit.weak for hit in hits):
         complain("These hits are weak: probably nothing here shows what you asked for.")
-    if any(hit.details.get("stereo", {}).get("query") == "flat" for hit in hits):
-        complain("The query has no depth, so the stereo channel answered by colour and texture alone.")
+    for note in dict.fromkeys(
+        str(details["note"]) for hit in hits for details in hit.details.values() if "note" in details
+    ):
+        complain(note)
     if sheet:
         opened.write_sheet(hits, sheet, force=force)
     if as_json:

@@ -16,7 +16,9 @@ from shotseek.channels.semantic.channel import WIDTH
 from shotseek.copies.verify import Footage, Match, match
 
 _NEIGHBOURS = 10
-_LEAST_LIKENESS = {"fingerprint": 0.7, "semantic": 0.76}
+_LEAST_SIMILARITY = {"fingerprint": 0.7, "semantic": 0.76}
+COMPARED = tuple(_LEAST_SIMILARITY)
+"""The channels whose vectors propose copies."""
 _ENOUGH_COPIES = 6
 """Footage that the index holds this often is not added again. So an intro in 1,000 episodes takes linear time."""
 _PERIOD_SECONDS = 5
@@ -55,10 +57,12 @@ class _Index:
         if self._channel == "fingerprint":
             times, vectors = np.repeat(times, 8), turned(vectors).reshape(-1, vectors.shape[1])
         self._graph.hnsw.efSearch = 4 * neighbours
-        likeness, found = self._graph.search(np.ascontiguousarray(vectors, np.float32), neighbours)
-        least = _LEAST_LIKENESS[self._channel]
-        for row, column in np.argwhere((likeness >= least) & (found >= 0)):
-            yield _Guess((likeness[row, column] - least) / (1 - least), times[row], *self._moments[found[row, column]])
+        similarity, found = self._graph.search(np.ascontiguousarray(vectors, np.float32), neighbours)
+        least = _LEAST_SIMILARITY[self._channel]
+        for row, column in np.argwhere((similarity >= least) & (found >= 0)):
+            yield _Guess(
+                (similarity[row, column] - least) / (1 - least), times[row], *self._moments[found[row, column]]
+            )
 
 
 def _distinct(table: pa.Table) -> tuple[Array, Array]:
@@ -72,11 +76,14 @@ def _distinct(table: pa.Table) -> tuple[Array, Array]:
 
 
 class Finder:
+    """Indexes videos one by one, and finds the copies of each among those before it."""
+
     def __init__(self) -> None:
-        self._indexes = {channel: _Index(channel) for channel in _LEAST_LIKENESS}
+        self._indexes = {channel: _Index(channel) for channel in _LEAST_SIMILARITY}
         self._links: dict[tuple[Footage, Footage], list[Match]] = defaultdict(list)
 
     def add(self, footage: Footage, tables: Tables, matches: Sequence[Match] = ()) -> None:
+        """Index a video, but for the footage that its `matches` show to be there often enough."""
         for link in (*matches, *(m.swapped() for m in matches)):
             self._links[link.a, link.b].append(link)
         for channel, table in tables.items():

@@ -3,8 +3,8 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from shotseek.channels.fingerprint.channel import Fingerprint, stored_trace
-from shotseek.channels.fingerprint.trace import Trace
+from shotseek.channels.fingerprint.channel import Fingerprint, stored_sequence
+from shotseek.channels.fingerprint.sequence import ThumbnailSequence
 from shotseek.channels.pipeline import describe_file
 from shotseek.channels.protocol import Channel
 from shotseek.copies.candidates import Finder, Tables
@@ -61,8 +61,8 @@ def find_copies(snapshot: Snapshot, channels: Sequence[Channel], file: Place | N
 
 def stored_footage(snapshot: Snapshot, video: str, source: Source | None = None) -> Footage:
     """An indexed video, ready to be aligned. Without a `source` nothing is decoded."""
-    trace = stored_trace(StoredRows(snapshot, Fingerprint().build), video)
-    return Footage(video, trace, snapshot.video(video).layout.cuts, source)
+    sequence = stored_sequence(StoredRows(snapshot, Fingerprint().build), video)
+    return Footage(video, sequence, snapshot.video(video).segmentation.cuts, source)
 
 
 def _holding(snapshot: Snapshot, video: str, preference: Preference) -> Holding:
@@ -83,7 +83,7 @@ def _query(
     snapshot: Snapshot, channels: Sequence[Channel], path: Place, holdings: dict[str, Holding]
 ) -> tuple[Footage, Tables]:
     """Adds the file to the holdings."""
-    seen, probed = sight(path), probe(path, snapshot.manifest.claim_of(str(path)))
+    seen, probed = sight(path), probe(path, snapshot.manifest.layout_override(str(path)))
     info, source = probed.info, Source(path, probed.info.stereo)
     known = snapshot.indexed_as(path)
     video = known or variant_id(content_id(path), info.stereo)
@@ -94,8 +94,13 @@ def _query(
         return holdings[video].footage, next(_with_tables(snapshot, channels, [video]))[1]
     found = describe_file(path, probed, channels)
     tables = {channel.name: found.rows[channel.build] for channel in channels}
-    footage = Footage(video, Trace.of(tables[Fingerprint.name], 0, found.layout.end), found.layout.cuts, source)
-    holdings[video] = Holding(footage, replace(info, seconds=found.layout.end), [file])
+    footage = Footage(
+        video,
+        ThumbnailSequence.of(tables[Fingerprint.name], 0, found.segmentation.end),
+        found.segmentation.cuts,
+        source,
+    )
+    holdings[video] = Holding(footage, replace(info, seconds=found.segmentation.end), [file])
     return footage, tables
 
 

@@ -30,6 +30,7 @@ class Sighting:
 
     @property
     def stamp(self) -> tuple[int, int, int]:
+        """As a catalogue's record has it."""
         return self.size, self.mtime_ns, self.ctime_ns
 
     def may_be(self, other: "Sighting") -> bool:
@@ -80,6 +81,7 @@ class File:
 
     @property
     def offline(self) -> bool:
+        """Whether it cannot be read now."""
         return self.seen is None
 
 

@@ -52,7 +52,7 @@ def _is_unedited(found: Match) -> bool:
 
 def _loops(footage: Footage) -> bool:
     """Whether most of a video's last pictures were shown before, though not just before."""
-    times, pictures = footage.trace.between(max(0, footage.seconds - 2 * _LOOP_SECONDS), footage.seconds)
+    times, pictures = footage.sequence.between(max(0, footage.seconds - 2 * _LOOP_SECONDS), footage.seconds)
     values, repeats = pictures.reshape(len(pictures), -1).astype(np.float32), []
     for last in range(len(times) - 1, 3 * len(times) // 4, -1 - len(times) // 100):
         gaps = np.abs(values[times < times[last] - 1] - values[last]).mean(axis=1)

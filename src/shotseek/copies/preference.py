@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from shotseek.fs.paths import Patterns
+from shotseek.fs.patterns import Patterns
 
 _COPY_NAME = re.compile(
     r"""(?ix) (?<![^\W_]) (copy|copies|kopie|copie|copia|cópia|kopia|копия|duplicates?|back[-_\ ]?ups?|bak) (?![^\W\d_])

@@ -37,6 +37,7 @@ class Spectrogram:
 
     @property
     def is_silent(self) -> bool:
+        """Whether nothing in it can be heard."""
         return not self.power.size or bool(self.power.sum(axis=2).max() < _SILENCE)
 
 

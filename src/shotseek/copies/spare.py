@@ -1,7 +1,7 @@
 """Decide which files are spare. Each one is proven against the very file that is kept for it."""
 
-import math
 import logging
+import math
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
@@ -38,6 +38,7 @@ class Advice:
 
     @property
     def is_spare(self) -> bool:
+        """Whether the other file holds everything that this one does."""
         return not self.differences
 
 
@@ -134,7 +135,7 @@ class Judge:
         link = None if kept.video == file.video else self._link(kept, file)
         if kept.video != file.video and link is None:
             return Verdict(["has footage of its own"])
-        if link and abs(link.alignment.line.speed - 1) > _SAME_SPEED:
+        if link and abs(link.alignment.time_map.speed - 1) > _SAME_SPEED:
             return Verdict(["runs at another speed"])
         if link and (np.diag(link.alignment.fit.a)[:2] * np.diag(link.alignment.fit.b)[:2]).min() <= _TURNED:
             return Verdict(["is mirrored or turned"])
@@ -142,7 +143,7 @@ class Judge:
             log.info("Comparing %s with %s in full, once", file.path, kept.path)
         if link:
             whole = abs(link.a.seconds - link.b.seconds) < proof.SAME_SECONDS
-            verdict = proof.prove(kept.path, file.path, 0 if whole else float(link.alignment.line.inverse()(0)))
+            verdict = proof.prove(kept.path, file.path, 0 if whole else float(link.alignment.time_map.inverse()(0)))
         else:
             verdict = proof.prove(kept.path, kept.path, 0)
         self._confirm(kept, file)

@@ -8,39 +8,47 @@ import numpy as np
 
 from shotseek.channels.fingerprint.alignment import Alignment, Piece, align, sample_rate
 from shotseek.channels.fingerprint.changes import BLANK, CONFLICT, MOVING, NARROW, STILL
-from shotseek.channels.fingerprint.detail import Closeness, look_closely
-from shotseek.channels.fingerprint.lines import Line
-from shotseek.channels.fingerprint.trace import Trace
+from shotseek.channels.fingerprint.sequence import ThumbnailSequence
+from shotseek.channels.fingerprint.time_map import TimeMap
+from shotseek.copies.closeness import Closeness, look_closely
 from shotseek.media.reading import Source
 
 _LEAST_SECONDS = 1.0
 _EDGE_SECONDS = 0.5
 _SPOT_SECONDS = 10
+_SURE_NARROW = 0.92
+"""The agreement at which a small moving part is enough. Two people making one gesture stay under it."""
 _SKIMMED_RATE = 2.7
 _LOOK_SECONDS, _MOST_LOOKS = 10, 6
 
 
 @dataclass(frozen=True, eq=False)
 class Footage:
+    """A video as copy detection sees it."""
+
     video: str
-    trace: Trace
+    sequence: ThumbnailSequence
     cuts: list[float]
     source: Source | None
     """Where it can be decoded, if anywhere."""
 
     @property
     def seconds(self) -> float:
-        return self.trace.end
+        """Its length."""
+        return self.sequence.end
 
     @cached_property
-    def decoded(self) -> Trace | None:
-        return Trace.decoded(self.source, self.seconds) if self.source else None
+    def decoded(self) -> ThumbnailSequence | None:
+        """Its thumbnail sequence from the file itself, with nothing skimmed."""
+        return ThumbnailSequence.decoded(self.source, self.seconds) if self.source else None
 
     def is_covered(self, start: float, end: float) -> bool:
+        """Whether a range is all of it, give or take a moment at each end."""
         slack = min(_EDGE_SECONDS, 0.15 * self.seconds)
         return start <= slack and end >= self.seconds - slack
 
     def shot_seconds(self, time: float) -> float:
+        """The length of the shot at a time."""
         bounds, shot = [0, *self.cuts, self.seconds], bisect(self.cuts, time)
         return bounds[shot + 1] - bounds[shot]
 
@@ -51,6 +59,8 @@ class Footage:
 
 @dataclass(frozen=True)
 class Match:
+    """A range of `a` that is the same footage as one of `b`."""
+
     a: Footage
     b: Footage
     start: float
@@ -63,11 +73,13 @@ class Match:
 
     @property
     def b_range(self) -> tuple[float, float]:
-        start, end = np.clip(self.alignment.line(np.array([self.start, self.end])), 0, self.b.seconds).tolist()
+        """The range in `b`."""
+        start, end = np.clip(self.alignment.time_map(np.array([self.start, self.end])), 0, self.b.seconds).tolist()
         return start, end
 
     @property
     def is_whole(self) -> bool:
+        """Whether it is all of both videos."""
         return self.a.is_covered(self.start, self.end) and self.b.is_covered(*self.b_range) and not self.background
 
     def then(self, onward: "Match") -> "Match | None":
@@ -75,45 +87,41 @@ class Match:
         (start, end), first, second = self.b_range, self.alignment, onward.alignment
         if abs(start - onward.start) > _EDGE_SECONDS or abs(end - onward.end) > _EDGE_SECONDS:
             return None
-        line = Line(second.line.speed * first.line.speed, float(second.line(first.line.offset)))
+        time_map = TimeMap(second.time_map.speed * first.time_map.speed, float(second.time_map(first.time_map.offset)))
         where = second.fit.b @ np.linalg.inv(second.fit.a) @ first.fit.b
         if min(first.fit.a_share, first.fit.b_share, second.fit.a_share, second.fit.b_share) < 0.9:
             return None
-        alignment = replace(first, line=line, fit=replace(first.fit, b=where), overlay=first.overlay | second.overlay)
+        alignment = replace(
+            first, time_map=time_map, fit=replace(first.fit, b=where), overlay=first.overlay | second.overlay
+        )
         return Match(self.a, onward.b, self.start, self.end, min(self.score, onward.score), alignment)
 
     def swapped(self) -> "Match":
+        """The same match, from the other video's side."""
         return Match(self.b, self.a, *self.b_range, self.score, self.alignment.swapped(), self.background)
 
 
-def match(
-    a: Footage, b: Footage, time_a: float, time_b: float, reach: float = np.inf, tried: set[object] | None = None
-) -> list[Match]:
+def match(a: Footage, b: Footage, time_a: float, time_b: float, tried: set[object] | None = None) -> list[Match]:
     """The copies on the alignment that runs near these two moments, unless that one is among those `tried`."""
-    alignment = align(a.trace, b.trace, time_a, time_b, reach)
+    alignment = align(a.sequence, b.sequence, time_a, time_b)
     # Two skimmed videos can be aligned as they are only if both were sampled at the same instants.
-    # A spot check, for which a search is waiting, makes do.
-    skimmed = max(sample_rate(a.trace, time_a), sample_rate(b.trace, time_b)) < _SKIMMED_RATE
-    if (
-        skimmed
-        and reach == np.inf
-        and b.decoded
-        and alignment
-        and not all(p.kind == MOVING and p.score > 0.95 for p in alignment.pieces)
-    ):
-        alignment = align(a.trace, b.decoded, time_a, time_b, reach)
+    skimmed = max(sample_rate(a.sequence, time_a), sample_rate(b.sequence, time_b)) < _SKIMMED_RATE
+    if skimmed and b.decoded and alignment and not all(p.kind == MOVING and p.score > 0.95 for p in alignment.pieces):
+        alignment = align(a.sequence, b.decoded, time_a, time_b)
     if alignment is None:
         return []
     if tried is not None:
         ends = (alignment.pieces[0].start, alignment.pieces[-1].end)
-        key = frozenset((side, round(float(t) * 2)) for end in ends for side, t in ((a, end), (b, alignment.line(end))))
+        key = frozenset(
+            (side, round(float(t) * 2)) for end in ends for side, t in ((a, end), (b, alignment.time_map(end)))
+        )
         if key in tried:
             return []
         tried.add(key)
     if all(piece.kind != MOVING for piece in alignment.pieces):
         # Without two splices no closer look could make it a copy.
         edges = [alignment.pieces[0].start, *(piece.end for piece in alignment.pieces)]
-        if len({time for time, splices in (_edge(a, b, alignment.line, edge) for edge in edges) if splices}) < 2:
+        if len({time for time, splices in (_edge(a, b, alignment.time_map, edge) for edge in edges) if splices}) < 2:
             return []
     runs: list[list[tuple[Piece, Closeness]]] = [[]]
     for piece in alignment.pieces:
@@ -128,7 +136,7 @@ def match(
 
 def _judge(a: Footage, b: Footage, alignment: Alignment, run: list[tuple[Piece, Closeness]]) -> Match | None:
     (start, splices_in), (end, splices_out) = (
-        _edge(a, b, alignment.line, t) for t in (run[0][0].start, run[-1][0].end)
+        _edge(a, b, alignment.time_map, t) for t in (run[0][0].start, run[-1][0].end)
     )
     best = max(closeness for _, closeness in run)
     # Slight evidence needs a splice at each end, since two takes can agree for a while and then drift apart.
@@ -147,17 +155,17 @@ def _judge(a: Footage, b: Footage, alignment: Alignment, run: list[tuple[Piece, 
     return found if found.end - found.start >= _LEAST_SECONDS or found.is_whole else None
 
 
-def _uncertainty(a: Footage, b: Footage, line: Line, time: float) -> float:
-    """Seconds, from how sparse the traces are."""
-    return 1.4 / max(1.5, min(sample_rate(a.trace, time), sample_rate(b.trace, float(line(time)))))
+def _uncertainty(a: Footage, b: Footage, time_map: TimeMap, time: float) -> float:
+    """Seconds, from how sparse the thumbnail sequences are."""
+    return 1.4 / max(1.5, min(sample_rate(a.sequence, time), sample_rate(b.sequence, float(time_map(time)))))
 
 
-def _edge(a: Footage, b: Footage, line: Line, time: float) -> tuple[float, int]:
+def _edge(a: Footage, b: Footage, time_map: TimeMap, time: float) -> tuple[float, int]:
     """The cut at which a copy's edge lies, if there is one, and in how many of the two videos there is."""
-    time_b = float(line(time))
-    reach = 0.25 + 1.1 * _uncertainty(a, b, line, time)
+    time_b = float(time_map(time))
+    reach = 0.25 + 1.1 * _uncertainty(a, b, time_map, time)
     own = a.bounds_near(time, reach)
-    theirs = [float(line.inverse()(bound)) for bound in b.bounds_near(time_b, reach)]
+    theirs = [float(time_map.inverse()(bound)) for bound in b.bounds_near(time_b, reach)]
     return min([*own, *theirs], key=lambda bound: abs(bound - time), default=time), bool(own) + bool(theirs)
 
 
@@ -173,7 +181,7 @@ def _closeness(a: Footage, b: Footage, alignment: Alignment, piece: Piece) -> Cl
     count = min(_MOST_LOOKS, 1 + doubtful + int(length // _LOOK_SECONDS))
     # Slides can differ in one word. Movements that differ show at a size which spares a blurred copy.
     side = 320 if piece.kind == STILL else 176
-    slack = _uncertainty(a, b, alignment.line, piece.start) / 1.4
+    slack = _uncertainty(a, b, alignment.time_map, piece.start) / 1.4
     best = Closeness.PLAIN
     for number in range(count):
         time = piece.start + length * (number + 0.3) / count
@@ -185,15 +193,30 @@ def _closeness(a: Footage, b: Footage, alignment: Alignment, piece: Piece) -> Cl
 
 
 def are_duplicates(a: Footage, b: Footage) -> bool:
-    """Whether two videos are whole copies, judged quickly from a few stretches if they are long."""
+    """Whether two videos seem whole copies, by a few stretches of their stored pictures. Nothing is decoded.
+
+    What does not move could differ in a word, so most of each stretch must.
+    """
     if abs(a.seconds - b.seconds) > _EDGE_SECONDS:
         return False
     for share in (0.5,) if a.seconds <= 2 * _SPOT_SECONDS else (0.5, 0, 0.25, 0.75, 1):
         time = min(max(share * a.seconds, 0.1), a.seconds - 0.1)
         start, end = max(0, time - _SPOT_SECONDS), min(a.seconds, time + _SPOT_SECONDS)
-        spans = [(m.start, m.end, m.b_range[0]) for m in match(a, b, time, time, _SPOT_SECONDS)]
-        if not any(
-            s <= start + _EDGE_SECONDS and e >= end - _EDGE_SECONDS and abs(s - t) < _EDGE_SECONDS for s, e, t in spans
+        found = align(a.sequence, b.sequence, time, time, _SPOT_SECONDS)
+        if found is None or abs(float(found.time_map(time)) - time) >= _EDGE_SECONDS:
+            return False
+        pieces = found.pieces
+        moving = sum(
+            p.end - p.start
+            for p in pieces
+            if p.kind in (MOVING, BLANK) or (p.kind == NARROW and p.score > _SURE_NARROW)
+        )
+        covered = pieces[0].start <= start + _EDGE_SECONDS and pieces[-1].end >= end - _EDGE_SECONDS
+        if (
+            not covered
+            or moving < (end - start) / 2
+            or {p.kind for p in pieces} == {BLANK}
+            or any(p.kind == CONFLICT for p in pieces)
         ):
             return False
     return True

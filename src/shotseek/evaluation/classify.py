@@ -4,8 +4,6 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
 from shotseek import checks, limits
-from shotseek.channels.protocol import Method, Setting
-from shotseek.checks import File
 from shotseek.errors import BadFileError
 from shotseek.evaluation.labels import read_labels
 from shotseek.evaluation.metrics import vote
@@ -13,6 +11,7 @@ from shotseek.evaluation.protocol import cached_library
 from shotseek.fs.paths import Place, local, resolve
 from shotseek.library import Library
 from shotseek.media.probe import probe
+from shotseek.query.protocol import File, Method, Setting
 from shotseek.results import Problem, Progress
 
 _CHANNELS = ("semantic", "motion", "action", "depth")
@@ -20,6 +19,8 @@ _CHANNELS = ("semantic", "motion", "action", "depth")
 
 @dataclass(frozen=True)
 class Vote:
+    """One labelled video near the clip."""
+
     path: Place
     label: str
     score: float
@@ -27,6 +28,8 @@ class Vote:
 
 @dataclass(frozen=True)
 class Classification:
+    """The label that won, its share of the votes, and the votes."""
+
     label: str
     share: float
     votes: list[Vote]
@@ -59,7 +62,7 @@ def classify(
     if not voters:
         raise BadFileError(source, "it has no labelled video that could vote: it needs the columns path,label")
     library, channels = library or cached_library(source), channels or _CHANNELS
-    failed = library.index(voters, channels=channels, settings=settings, progress=progress).failed
+    failed = library.index(voters, channels=channels, method=method, settings=settings, progress=progress).failed
     hits = library.search(
         clip=clip,
         depth=depth,

@@ -6,10 +6,12 @@ import unicodedata
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from shotseek import limits
 from shotseek.errors import BadFileError, access_error
-from shotseek.fs.paths import Patterns, local
+from shotseek.fs.paths import local
+from shotseek.fs.patterns import Patterns
 from shotseek.indexing.scan import scan
 from shotseek.notation import has_stray_bytes
 
@@ -29,12 +31,18 @@ class Item:
     sketch: Path | None = None
 
     @property
+    def query(self) -> Any:
+        """Its text, its sketch or its video."""
+        return self.text or self.sketch or self.path
+
+    @property
     def part(self) -> str:
         """What its query is."""
         return "text" if self.text else "sketch" if self.sketch else "clip"
 
 
 def read_labels(source: Path) -> list[Item]:
+    """The rows of a label file, or the videos in a folder's sub-folders."""
     items = _from_folder(source) if source.is_dir() else list(dict.fromkeys(_from_csv(source)))
     if not items:
         raise BadFileError(source, "it lists no labelled video")

@@ -18,6 +18,7 @@ class Outcome:
     collection: int
 
     def hits(self, k: int) -> int:
+        """How many relevant items are among the first k."""
         return sum(rank <= k for rank in self.ranks)
 
 
@@ -27,6 +28,7 @@ def precision(outcome: Outcome, k: int) -> float:
 
 
 def recall(outcome: Outcome, k: int) -> float:
+    """hits(k) / G."""
     return outcome.hits(k) / outcome.relevant
 
 
@@ -45,6 +47,7 @@ def interpolated_precision(outcome: Outcome) -> list[float]:
 
 
 def mean_curve(outcomes: Sequence[Outcome]) -> list[float]:
+    """The mean interpolated precision at each of the 11 levels of recall."""
     return [fmean(level) for level in zip(*map(interpolated_precision, outcomes), strict=True)]
 
 
@@ -54,6 +57,7 @@ def average_precision(outcome: Outcome, cut: int | None = None) -> float:
 
 
 def first_rank(outcome: Outcome) -> int:
+    """The rank of the first relevant item, or one past the collection's end."""
     return outcome.ranks[0] if outcome.ranks else outcome.collection + 1
 
 
@@ -92,6 +96,7 @@ def vote(labels: Sequence[str], k: int = 1) -> str:
 
 
 def by_class(labels: Sequence[str], values: Sequence[float]) -> dict[str, float]:
+    """The mean of the values of each label."""
     grouped = defaultdict(list)
     for label, value in zip(labels, values, strict=True):
         grouped[label].append(value)

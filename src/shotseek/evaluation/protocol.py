@@ -8,34 +8,40 @@ from typing import Any
 
 import xxhash
 
+from shotseek import checks
 from shotseek.channels import registry
-from shotseek.channels.protocol import Method, Setting
-from shotseek.checks import File
 from shotseek.errors import BadFileError, NothingToMatchError, UsageError
 from shotseek.evaluation import metrics
 from shotseek.evaluation.labels import Item, read_labels
 from shotseek.fs.paths import Place, local
 from shotseek.fs.private import cache_folder
 from shotseek.library import Library
+from shotseek.query.protocol import File, Method, Setting
 from shotseek.results import Hit, Problem, Progress
+from shotseek.search.plan import plan
 
 FUSED = "fused"
 
 
 @dataclass(frozen=True)
 class Answer:
+    """One query's ranking."""
+
     query: Item
     ranking: list[tuple[Item, Hit | None]]
     """Every item that could be returned, best first, with its hit if it got one."""
 
     @property
     def outcome(self) -> metrics.Outcome:
+        """Where its relevant items came."""
         ranks = [rank for rank, (item, _) in enumerate(self.ranking, 1) if item.label == self.query.label]
         return metrics.Outcome(ranks, len(ranks), len(self.ranking))
 
 
 @dataclass(frozen=True)
 class Evaluation:
+    """The metrics of a set of labelled queries, with the rankings behind them."""
+
     metrics: dict[str, dict[str, float]]
     """By ranking: `fused`, and each channel that can answer."""
     answers: dict[str, list[Answer]]
@@ -46,6 +52,7 @@ class Evaluation:
 
 
 def cached_library(labels: Path) -> Library:
+    """The library in the user's cache that belongs to a label file."""
     return Library(cache_folder("eval") / xxhash.xxh3_64_hexdigest(bytes(labels)))
 
 
@@ -70,14 +77,17 @@ def evaluate(
     source = local(labels)
     items = read_labels(source)
     part = items[0].part
-    names = registry.parse_names(channels or [*registry.DEFAULTS, *["sketch"] * (part == "sketch")])
+    example = checks.request(**{part: items[0].query})
+    names = registry.parse_names(
+        channels or [*registry.DEFAULTS, *plan(example, example.parts[0], registry.DEFAULTS).needed]
+    )
     able = [name for name in names if part in registry.create(name).parts]
     if not able:
         raise UsageError(f"{', '.join(names)} cannot search by {part}")
     library = library or cached_library(source)
     paths = sorted({item.path for item in items})
     failed = library.index(
-        paths, channels=able, stereo=stereo, workers=workers, settings=settings, progress=progress
+        paths, channels=able, stereo=stereo, workers=workers, method=method, settings=settings, progress=progress
     ).failed
     held = library.videos()
     reasons = {problem.path: problem for problem in failed}
@@ -87,14 +97,14 @@ def evaluate(
     collection = sorted({i.path: i for i in items if i.split != "test"}.values(), key=lambda item: held[item.path])
 
     def rank(query: Item, chosen: list[str], rivals: list[Item]) -> Answer:
-        parts: dict[str, Any] = {part: query.text or query.sketch or query.path}
+        parts: dict[str, Any] = {part: query.query}
         among: dict[Place, Item] = {item.path: item for item in rivals}
-        hits = []
+        hits: list[Hit] = []
         with suppress(NothingToMatchError):
             own = {
                 key: value
                 for key, value in (settings or {}).items()
-                if key.partition(".")[0] in (*chosen, registry.FUSION) and key != "stereo.swap"
+                if (key.partition(".")[0] in chosen or key == registry.CLUSTER) and key != registry.SWAP_EYES
             }
             hits = library.search(
                 **parts, channels=chosen, method=method, top=len(among), per="video", among=among, settings=own

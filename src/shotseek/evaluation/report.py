@@ -83,6 +83,7 @@ def write_report(evaluation: Evaluation, folder: str | Path, *, force: bool = Fa
 
 
 def new_figure(height: float = 4.5) -> Any:
+    """An empty figure in the report's size."""
     return import_extra("matplotlib.figure", "plot").Figure(figsize=(7, height), dpi=120, layout="constrained")
 
 

@@ -15,7 +15,7 @@ from typing import Any, NamedTuple, TypeVar
 from urllib.parse import quote
 from zlib import crc32
 
-from shotseek import pulse
+from shotseek import heartbeat
 from shotseek.errors import UsageError, import_extra
 
 T = TypeVar("T")
@@ -25,6 +25,8 @@ _BLOCK = 1 << 21
 
 
 class Stat(NamedTuple):
+    """As much of `os.stat_result` as a server can give."""
+
     st_mode: int
     st_size: int
     st_mtime_ns: int
@@ -61,7 +63,7 @@ def retried(request: Callable[[], T]) -> T:
                 raise PermissionError(errno.EACCES, "Access is denied: check the credentials") from None
             if pause is None:
                 raise OSError(errno.EIO, f"Its server cannot be reached, or keeps failing ({name})") from None
-        pulse.beat()
+        heartbeat.beat()
         time.sleep(pause)
     raise AssertionError
 
@@ -83,10 +85,13 @@ def _file_system(root: str) -> Any:
 
 @dataclass(frozen=True)
 class Url:
+    """An address, without any slash at its end. Methods that are named like `Path`'s do the same."""
+
     text: str
 
     @staticmethod
     def parse(typed: str) -> "Url":
+        """From what a user typed. One that holds a secret is refused."""
         scheme, _, rest = typed.strip().partition("://")
         scheme = re.sub("^s3[an]$", "s3", scheme.lower())
         if re.match(r"[^/@]*:[^@]*@", rest) or (scheme in ("http", "https", "ftp") and re.search(r"^[^/]*@|\?", rest)):
@@ -124,6 +129,7 @@ class Url:
 
     @property
     def root(self) -> str:
+        """Its scheme, and its bucket or host."""
         return "/".join(self.text.split("/")[:3])
 
     @property
@@ -135,6 +141,7 @@ class Url:
 
     @property
     def system(self) -> Any:
+        """Its fsspec file system."""
         return _file_system(self.root)
 
     @property

@@ -7,10 +7,10 @@ from itertools import starmap
 from shotseek.channels import registry
 from shotseek.channels.thumbnails import THUMBNAILS
 from shotseek.fs.paths import is_under
-from shotseek.indexing.executor import Executor, spread
 from shotseek.store.catalog import FILES, VIDEOS
 from shotseek.store.rows import StoredRows
 from shotseek.store.writer import Writer
+from shotseek.workers.executor import Executor, spread
 
 
 def finalize(writer: Writer, executor: Executor | None = None) -> None:
@@ -26,7 +26,7 @@ def finalize(writer: Writer, executor: Executor | None = None) -> None:
     for channel in channels:
         for table in writer.manifest.tables.keys() - {FILES, VIDEOS, THUMBNAILS, channel.build}:
             replaced = table.rpartition("-")[0] == channel.name
-            if replaced and all(channel.build in snapshot.builds_of[video] for video in snapshot.files_of):
+            if replaced and not snapshot.lacking(channel.build):
                 writer.drop_table(table)
                 for video in snapshot.files_of:
                     writer.put_video(snapshot.video(video).without_build(table), {})

@@ -2,16 +2,21 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from contextlib import suppress
 
-from shotseek.fs.paths import Patterns, Place, is_under, locate
+from shotseek.errors import AccessError
+from shotseek.fs.paths import Place, is_under
+from shotseek.fs.patterns import Patterns
 from shotseek.indexing.offline import away
 from shotseek.indexing.scan import Roots, is_excluded
 from shotseek.results import IndexReport
-from shotseek.store.catalog import FileRecord
+from shotseek.store.catalog import FileRecord, Presence
 from shotseek.store.writer import Writer
 
 
 class Reconciler:
+    """Compares the catalogue with the files that a run meets."""
+
     def __init__(self, writer: Writer) -> None:
         self._writer = writer
         self._before = writer.snapshot.files
@@ -40,6 +45,7 @@ class Reconciler:
         return [r for r in self._like.get((file.size, file.mtime_ns), ())[:50] if r.video and not r.is_present()]
 
     def confirm(self, record: FileRecord) -> None:
+        """Note that a file is there, and store its record if that has changed."""
         old = next((old for old in self._at.get(record.path, ()) if old.video == record.video), None)
         if old and old.inode == record.inode and is_under(record.volume, old.volume):
             record = record._replace(volume=old.volume)  # Naming a file by itself does not take it out of its folder.
@@ -96,9 +102,7 @@ class Reconciler:
 
 
 def _missing(record: FileRecord) -> bool:
-    """Known not to be there. A folder that cannot be read proves nothing."""
-    try:
-        locate(record.path).stat()
-    except OSError as error:
-        return isinstance(error, FileNotFoundError | NotADirectoryError)
+    """Whether it is known not to be there. A folder that cannot be read, or a server that fails, proves nothing."""
+    with suppress(AccessError):
+        return record.presence() == Presence.MISSING
     return False

@@ -9,7 +9,8 @@ from pathlib import Path
 from stat import S_ISDIR, S_ISREG
 
 from shotseek.errors import access_error
-from shotseek.fs.paths import Patterns, Place, is_under, locate
+from shotseek.fs.paths import Place, is_under, locate
+from shotseek.fs.patterns import Patterns
 from shotseek.fs.placeholders import is_placeholder, stands_for
 from shotseek.fs.urls import Stat, Url
 from shotseek.results import Problem
@@ -33,6 +34,8 @@ _CLUTTER = re.compile(
 
 @dataclass
 class Scan:
+    """What was found under some paths."""
+
     files: list[FileRecord] = field(default_factory=list)
     unreadable: list[Problem] = field(default_factory=list)
     absent: list[Place] = field(default_factory=list)
@@ -59,6 +62,7 @@ class Roots:
 
 
 def observe(path: str, volume: str, status: os.stat_result | Stat) -> FileRecord:
+    """A record of a file as it is now, with no content id yet."""
     inode = f"{status.st_dev}:{status.st_ino}"
     return FileRecord(path, volume, status.st_size, status.st_mtime_ns, status.st_ctime_ns, inode)
 

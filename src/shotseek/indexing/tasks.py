@@ -6,14 +6,14 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 
 from shotseek.channels.pipeline import Description, describe
-from shotseek.channels.protocol import Channel
+from shotseek.channels.protocol import Channel, Segment
 from shotseek.errors import AccessError, BadFileError, FileError
 from shotseek.fs.paths import Place, check_exists, locate
 from shotseek.media.depth import check_depth
 from shotseek.media.identity import content_id, sample_id, variant_id
 from shotseek.media.probe import Probe, probe
 from shotseek.media.reading import Stretch
-from shotseek.shots.layout import Layout
+from shotseek.shots.segmentation import Segmentation
 from shotseek.store.catalog import FileRecord
 
 
@@ -31,6 +31,8 @@ def _unchanged(file: FileRecord) -> Iterator[Place]:
 
 @dataclass(frozen=True)
 class Identity:
+    """A file with its content id, what it says of itself, and its depth."""
+
     file: FileRecord
     probe: Probe | None
     """`None` for a file that has only moved."""
@@ -41,6 +43,8 @@ class Identity:
 
 @dataclass(frozen=True)
 class FileTask:
+    """A task whose failure is one file's."""
+
     file: FileRecord
 
     @property
@@ -55,41 +59,55 @@ class Identify(FileTask):
     moved: dict[str, str]
     """Content ids by sample, for the vanished files that had this size and modification time."""
     depth: Place | None
-    claim: str
+    override: str
+    known: FileRecord | None = None
+    """Its record, if it has not changed since all of it was hashed."""
 
     def run(self) -> Identity:
         with _unchanged(self.file) as path:
+            if self.known:
+                return self._with_depth(self.known._replace(offline=False), probe(path, self.override))
             file = self.file._replace(sample=sample_id(path, self.file.size), seen_ns=time.time_ns())
             if file.sample in self.moved and not self.depth:
                 return Identity(file._replace(video=self.moved[file.sample]), None)
-            probed = probe(path, self.claim)
+            probed = probe(path, self.override)
             video = variant_id(content_id(path), probed.info.stereo)
-            file = file._replace(video=video, hashed=True, warning=probed.complaint)
-            try:
-                return Identity(file, probed, self.depth, check_depth(self.depth, probed.info) if self.depth else None)
-            except BadFileError as error:
-                return Identity(file, probed, depth_warning=depth_warning(error))
+            return self._with_depth(file._replace(video=video, hashed=True, warning=probed.complaint), probed)
+
+    def _with_depth(self, file: FileRecord, probed: Probe) -> Identity:
+        try:
+            return Identity(file, probed, self.depth, check_depth(self.depth, probed.info) if self.depth else None)
+        except BadFileError as error:
+            return Identity(file, probed, depth_warning=depth_warning(error))
 
 
 def prepare(channels: Sequence[Channel]) -> None:
+    """Fetch what these channels need, on one machine."""
     for channel in channels:
         channel.prepare()
 
 
 def depth_warning(error: FileError) -> str:
+    """The warning for depth that cannot be used."""
     return f"its depth is not used: {locate(error.path).name}: {error.reason}"
 
 
 @dataclass(frozen=True)
 class Describe(FileTask):
-    """Describe one segment."""
+    """Describe one segment, for some channels that take frames or for one with another input."""
 
     stretch: Stretch
     channels: list[Channel]
-    known: Layout | None
+    known: Segmentation | None
     depth: Place | None
     stereo: str | None
+    beside: Sequence[Place] = ()
 
     def run(self) -> Description:
         with _unchanged(self.file) as path:
+            channel = self.channels[0]
+            if channel.input and self.known:
+                segment = Segment(path, self.stretch, self.known, self.stereo, self.beside)
+                rows, warnings = channel.input.feed(segment, channel.describer())
+                return Description(self.known, {channel.build: rows}, warnings=tuple(warnings))
             return describe(path, self.stretch, self.channels, self.known, self.depth, self.stereo)

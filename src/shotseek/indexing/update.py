@@ -7,19 +7,21 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from shotseek.channels import registry
-from shotseek.channels.protocol import Channel, Setting
+from shotseek.channels.protocol import Channel
 from shotseek.channels.thumbnails import Thumbnails
 from shotseek.errors import MissingFileError, UsageError
-from shotseek.fs.paths import Patterns, Place, check_exists, is_under, is_url, locate
-from shotseek.indexing.executor import Executor
+from shotseek.fs.paths import Place, check_exists, is_under, locate
+from shotseek.fs.patterns import Patterns
 from shotseek.indexing.finalize import finalize
-from shotseek.indexing.run import Run
 from shotseek.indexing.scan import Roots, observe, scan
+from shotseek.indexing.scheduler import Run
+from shotseek.query.protocol import Method, Setting
 from shotseek.results import IndexReport, Progress
-from shotseek.store.catalog import FileRecord
+from shotseek.store.catalog import FileRecord, Presence
 from shotseek.store.manifest import Manifest, read_manifest
 from shotseek.store.pending import PendingSegments
 from shotseek.store.writer import Writer, open_writer
+from shotseek.workers.executor import Executor
 
 _READER_SECONDS = 2.0
 """How long `remove` waits for searches that hold what it should erase. Most end well within that."""
@@ -29,43 +31,51 @@ log = logging.getLogger(__name__)
 
 @dataclass(frozen=True)
 class IndexOptions:
+    """What an index run is asked to do, beyond its folders."""
+
     channels: Sequence[str] = ()
     settings: Mapping[str, Mapping[str, Setting]] = field(default_factory=dict)
     exclude: Sequence[str] = ()
     include: Sequence[str] = ()
     retry: bool = False
+    method: Method = "best"
     progress: Callable[[Progress], None] | None = None
     is_ready: Callable[[FileRecord], bool] = lambda file: True
     """A new or changed file that is not ready is left for a later run."""
     roots_may_be_absent: bool = False
     stereo: str | None = None
-    """A claim for everything under the roots, which is remembered."""
+    """A layout for everything under the roots, which is remembered."""
 
 
 def index(library: Place, roots: Sequence[Place], options: IndexOptions, executor: Executor) -> IndexReport:
+    """Bring a library up to date with some folders and files."""
     _check_new_library(library, roots)
     wanted = [registry.create(name) for name in options.channels]
     with open_writer(library) as writer:
         manifest = writer.manifest
-        channels = _remember_channels(manifest, [channel.name for channel in wanted], options.settings)
+        channels = _remember_channels(manifest, [channel.name for channel in wanted], options.settings, options.method)
         manifest.excludes = [
             p for p in dict.fromkeys([*manifest.excludes, *options.exclude]) if p not in options.include
         ]
         for named in map(str, roots) if options.stereo is not None else ():
-            manifest.stereo = {path: claim for path, claim in manifest.stereo.items() if not is_under(path, named)}
-            manifest.stereo |= {named: options.stereo or ""} if manifest.claim_of(named) != options.stereo else {}
+            manifest.stereo = {
+                path: override for path, override in manifest.stereo.items() if not is_under(path, named)
+            }
+            manifest.stereo |= (
+                {named: options.stereo or ""} if manifest.layout_override(named) != options.stereo else {}
+            )
         excludes = Patterns(manifest.excludes)
         found = scan(roots, excludes)
         for root in () if options.roots_may_be_absent else found.absent:
             if not any(is_under(file.path, str(root)) for file in writer.snapshot.files):
                 raise MissingFileError(root, "no such file or folder")
 
-        run = Run(writer, executor, [*channels, Thumbnails()], options.progress)
+        run = Run(writer, executor, [*channels, Thumbnails()], options.progress, retry=options.retry)
         run.report.placeholders = len(found.placeholders)
         for path in found.placeholders:
             run.reconciler.leave(path)
         run.report.failed += found.unreadable
-        run.plan(found.files, options.is_ready, retry=options.retry)
+        run.plan(found.files, options.is_ready)
         run.execute()
         run.reconciler.close(roots, excludes, run.report)
         given = Roots(roots)
@@ -82,12 +92,18 @@ def _check_new_library(library: Place, roots: Sequence[Place]) -> None:
 
 
 def _remember_channels(
-    manifest: Manifest, names: Sequence[str], settings: Mapping[str, Mapping[str, Setting]]
+    manifest: Manifest, names: Sequence[str], settings: Mapping[str, Mapping[str, Setting]], method: Method
 ) -> list[Channel]:
-    channels = []
-    for name in dict.fromkeys([*registry.DEFAULTS, *manifest.channels, *names]):
+    """The channels that the library builds from now on, with their settings."""
+    channels, built = [], dict.fromkeys([*registry.DEFAULTS, *manifest.channels, *names])
+    for name in settings.keys() - built:
+        raise UsageError(f"a setting of the {name} channel was given, but it is not built: add --channels {name}")
+    for name in built:
         if registry.is_available(name):
-            channels.append(registry.create(name, {**manifest.channels.get(name, {}), **settings.get(name, {})}))
+            asked = {"paper": True} if method == "paper" and registry.create(name).has_paper_rows else {}
+            channels.append(
+                registry.create(name, {**manifest.channels.get(name, {}), **asked, **settings.get(name, {})})
+            )
             if manifest.channels.get(name) != channels[-1].kept_settings:
                 manifest.channels[name] = channels[-1].kept_settings
                 manifest.unsettled += {channels[-1].build} & manifest.tables.keys()
@@ -143,6 +159,7 @@ def _rebased(path: str, old: Place, new: Place) -> str:
 
 
 def move(library: Place, old: Place, new: Place) -> int:
+    """Change the paths under one folder to another, and return how many there were."""
     check_exists(new)
     with open_writer(library) as writer:
         records = _under(writer, old)
@@ -151,7 +168,7 @@ def move(library: Place, old: Place, new: Place) -> int:
             path = _rebased(record.path, old, new)
             volume = _rebased(record.volume, old, new) if is_under(record.volume, str(old)) else str(new)
             target = record._replace(path=path, volume=volume)
-            if (target.look() or [None])[0] == target.size if is_url(path) else target.is_present():
+            if target.presence() >= Presence.SAME_SIZE:
                 now = observe(path, volume, locate(path).stat())
                 # A copy has a new change time. A new modification time still makes the next run check every byte.
                 target = target._replace(offline=False, hashed=False, inode=now.inode, ctime_ns=now.ctime_ns)
@@ -162,10 +179,10 @@ def move(library: Place, old: Place, new: Place) -> int:
             raise UsageError(f"{new}: none of the library's files from {old} is there")
         for record in records:
             writer.drop_file(record)
-        claims = {str(old): writer.manifest.claim_of(str(old))} | writer.manifest.stereo
-        for path, claim in claims.items():
-            if is_under(path, str(old)) and claim:
-                writer.manifest.stereo[_rebased(path, old, new)] = claim
+        overrides = {str(old): writer.manifest.layout_override(str(old))} | writer.manifest.stereo
+        for path, override in overrides.items():
+            if is_under(path, str(old)) and override:
+                writer.manifest.stereo[_rebased(path, old, new)] = override
         for target in moved:
             writer.put_file(target, new=False)
         finalize(writer)

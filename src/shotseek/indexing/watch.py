@@ -11,9 +11,9 @@ from shotseek.errors import LibraryError
 from shotseek.fs.paths import Place
 from shotseek.fs.urls import Url
 from shotseek.indexing import update
-from shotseek.indexing.executor import Executor
 from shotseek.results import IndexReport, Problem
 from shotseek.store.catalog import FileRecord
+from shotseek.workers.executor import Executor
 
 STILL_SECONDS = 2.0
 """A file is whole once it has not changed for this long."""

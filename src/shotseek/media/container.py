@@ -11,7 +11,7 @@ from av.container import InputContainer
 from av.stream import Disposition
 from av.video.stream import VideoStream
 
-from shotseek import limits, pulse
+from shotseek import heartbeat, limits
 from shotseek.errors import BadFileError, NotVideoError, access_error
 from shotseek.fs.paths import Place
 
@@ -35,7 +35,7 @@ class _Reader:
 
     def read(self, size: int) -> bytes:
         try:
-            with pulse.reading():
+            with heartbeat.reading():
                 return b"" if self.error else self._file.read(size) or b""
         except OSError as error:
             self.error = error

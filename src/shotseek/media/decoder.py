@@ -7,8 +7,8 @@ from typing import Any, cast
 import av
 from av.video.codeccontext import VideoCodecContext
 
-from shotseek import limits, pulse
-from shotseek.media.frame import Frame, Lens
+from shotseek import heartbeat, limits
+from shotseek.media.frame import DisplayTransform, Frame
 from shotseek.media.packets import Timed, Timeline
 from shotseek.media.packing import Packing
 from shotseek.media.references import References
@@ -23,6 +23,8 @@ _LARGE_PIXELS = 1600 * 900
 
 
 class Decoder:
+    """Decodes one video track. Unless `exact`, it leaves out what a small picture does not need."""
+
     def __init__(
         self,
         timeline: Timeline,
@@ -34,7 +36,7 @@ class Decoder:
         packing: Packing | None = None,
     ) -> None:
         self.timeline, self.side, self.exact, self.packing = timeline, side, exact, packing
-        self.lens: Lens | None = None
+        self.display: DisplayTransform | None = None
         self.errors = 0
         self.exact_from = -math.inf
         """Frames before this time serve only to reach those after it."""
@@ -71,7 +73,7 @@ class Decoder:
         yield from self._decode(None, latest)
 
     def _decode(self, packet: "av.Packet[av.VideoStream] | None", packet_time: float) -> Iterator[Frame]:
-        pulse.beat()
+        heartbeat.beat()
         try:
             pictures = self._codec.decode(packet)
         except av.FFmpegError as error:
@@ -81,12 +83,14 @@ class Decoder:
             self.errors += self._last is not None
             return
         for decoded in pictures:
-            if self.lens is None:
+            if self.display is None:
                 shape = self.timeline.track.sample_aspect_ratio or self._codec.sample_aspect_ratio or 1
-                self.lens = Lens(decoded, float(shape), self.side, has_vectors=self._vectors, packing=self.packing)
+                self.display = DisplayTransform(
+                    decoded, float(shape), self.side, has_vectors=self._vectors, packing=self.packing
+                )
             stamp = decoded.best_effort_timestamp
             time = packet_time if stamp is None else self.timeline.seconds(stamp)
             if self._last is not None and time <= self._last:
                 time = round(self._last + min(self.timeline.frame_seconds, 1e-3 if stamp is not None else 1), 6)
             self._last = time
-            yield Frame(decoded, max(time, 0), self.lens)
+            yield Frame(decoded, max(time, 0), self.display)

@@ -12,10 +12,11 @@ import xxhash
 
 from shotseek.arrays import Array
 from shotseek.errors import BadFileError, access_error
+from shotseek.fs.listing import Listing
 from shotseek.fs.paths import Place
 from shotseek.media.container import open_video
 from shotseek.media.decoder import Decoder
-from shotseek.media.frame import Frame, Lens
+from shotseek.media.frame import DisplayTransform, Frame
 from shotseek.media.identity import content_id
 from shotseek.media.packets import Timeline
 from shotseek.media.packing import FLAT
@@ -28,20 +29,13 @@ FOLDER_RATE = 30
 """For a folder of frames with no video beside it."""
 
 
-class DepthFinder:
-    """Lists each folder once."""
+def _depths_in(listing: Listing, folder: Place) -> dict[str, Place]:
+    return {name[1]: path for path in listing.entries(folder) if (name := _NAME.fullmatch(path.name))}
 
-    def __init__(self) -> None:
-        self._found: dict[Place, dict[str, Place]] = {}
 
-    def beside(self, video: Place) -> Place | None:
-        if video.parent not in self._found:
-            found: dict[str, Place] = {}
-            with suppress(OSError if isinstance(video, Path) else FileNotFoundError):
-                listed: list[Place] = list(video.parent.iterdir())
-                found |= {name[1]: path for path in sorted(listed, key=str) if (name := _NAME.fullmatch(path.name))}
-            self._found[video.parent] = found
-        return self._found[video.parent].get(video.stem)
+def depth_beside(video: Place, listing: Listing) -> Place | None:
+    """The depth that belongs to a video, if any."""
+    return listing.derived(video.parent, _depths_in).get(video.stem)
 
 
 def _files(depth: Place) -> list[Place]:
@@ -123,6 +117,6 @@ def depth_alone(depth: Place) -> Iterator[Frame]:
     """Frames that have depth and a blank picture."""
     for time, values in depth_maps(depth, FOLDER_RATE):
         blank = av.VideoFrame.from_ndarray(np.zeros(values.shape, np.uint8), "gray")
-        frame = Frame(blank, time, Lens(blank, 1, 160, has_vectors=False))
+        frame = Frame(blank, time, DisplayTransform(blank, 1, 160, has_vectors=False))
         frame.depth_map = values
         yield frame

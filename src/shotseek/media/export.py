@@ -81,6 +81,7 @@ def shown(
 
 
 def interleaved(streams: list[Packets]) -> Iterable["av.Packet[Any]"]:
+    """The packets of several streams, in the order of their times."""
     return heapq.merge(*streams, key=lambda packet: (packet.dts or 0) * (packet.time_base or 0))
 
 
@@ -90,6 +91,7 @@ def encoded(
     stretch: Stretch,
     picture: Callable[[Frame], av.VideoFrame],
 ) -> Packets:
+    """Encode frames, each for as long as it was on screen."""
     lengths: dict[int | None, int] = {}
 
     def timed(packets: "list[av.Packet[Any]]") -> Packets:

@@ -19,7 +19,7 @@ from shotseek.media.views import View
 GLANCE_SIDE = 64
 
 
-class Lens:
+class DisplayTransform:
     """How one track's frames are shown: pixel shape, turns, mirroring and eyes. It keeps one scaler per job."""
 
     def __init__(
@@ -36,6 +36,7 @@ class Lens:
         self._fielders: dict[tuple[int, int, str], av.filter.Graph] = {}
 
     def display_size(self, frame: av.VideoFrame) -> tuple[int, int]:
+        """A frame's upright width and height, of one eye."""
         width = max(1, round(frame.width * self.pixel_shape))
         size = (frame.height, width) if self.transposed else (width, frame.height)
         return self.packing.eye_size(*size) if self.packing else size
@@ -80,6 +81,7 @@ class Lens:
         return np.ascontiguousarray((pixels.swapaxes(0, 1) if self.transposed else pixels)[self.flips])
 
     def scale(self, frame: av.VideoFrame, width: int, height: int, layout: str | None, method: str) -> av.VideoFrame:
+        """A frame at another size, and perhaps in another pixel format."""
         key = (width, height, layout)
         if key not in self._scalers:
             self._scalers[key] = VideoReformatter()
@@ -89,12 +91,14 @@ class Lens:
 class BlockMotion:
     """A codec's own prediction of a frame from an earlier one. It holds the full-size frame until it is dropped."""
 
-    def __init__(self, decoded: av.VideoFrame, lens: Lens) -> None:
-        self._decoded, self._lens = decoded, lens
+    def __init__(self, decoded: av.VideoFrame, display: DisplayTransform) -> None:
+        self._decoded, self._display = decoded, display
 
     def luma(self) -> Array:
         """At full size, as stored."""
-        return self._lens.scale(self._decoded, self._decoded.width, self._decoded.height, "gray", "POINT").to_ndarray()
+        return self._display.scale(
+            self._decoded, self._decoded.width, self._decoded.height, "gray", "POINT"
+        ).to_ndarray()
 
     def vectors(self) -> tuple[Array, Array, Array]:
         """Each block's left, top, width and height; the shift to where it came from; and its upright movement.
@@ -104,23 +108,23 @@ class BlockMotion:
         exported: Any = self._decoded.side_data.get("MOTION_VECTORS")
         if exported is None:
             return np.zeros((0, 4), int), np.zeros((0, 2)), np.zeros((0, 2))
-        entries, lens = exported.to_ndarray(), self._lens
+        entries, display = exported.to_ndarray(), self._display
         past = entries["source"] < 0
         sizes, centres, moves = (
             np.column_stack([entries[name][past] for name in names]).astype(int)
             for names in (("w", "h"), ("dst_x", "dst_y"), ("motion_x", "motion_y"))
         )
         shifts = moves / entries["motion_scale"][past, None]
-        shown = (-shifts * [lens.pixel_shape, 1])[:, :: -1 if lens.transposed else 1]
-        return np.hstack([centres - sizes // 2, sizes]), shifts, shown * [lens.flips[1].step, -lens.flips[0].step]
+        shown = (-shifts * [display.pixel_shape, 1])[:, :: -1 if display.transposed else 1]
+        return np.hstack([centres - sizes // 2, sizes]), shifts, shown * [display.flips[1].step, -display.flips[0].step]
 
 
 class Frame:
     """What channels are pushed. Of stereo video, its pictures are the left eye's."""
 
-    def __init__(self, decoded: av.VideoFrame, time: float, lens: Lens) -> None:
+    def __init__(self, decoded: av.VideoFrame, time: float, display: DisplayTransform) -> None:
         self.time = time
-        self.size = lens.display_size(decoded)
+        self.size = display.display_size(decoded)
         """Width and height, as displayed."""
         self.kind = {1: "I", 3: "B", 7: "B"}.get(decoded.pict_type, "P" if decoded.pict_type else "I")
         self.depth_map: Array | None = None
@@ -135,28 +139,28 @@ class Frame:
         """Frames just before this one that were decoded but are off the schedule."""
         self.decoded = decoded
         """FFmpeg's frame, for this package alone. It is shrunk once a picture has been asked for."""
-        self._lens, self._shrunk = lens, False
+        self._display, self._shrunk = display, False
 
     def block_motion(self) -> BlockMotion | None:
         """`None` unless vectors were asked for and the codec exports them. Ask before asking for any picture."""
-        return BlockMotion(self.decoded, self._lens) if self._lens.has_vectors and not self._shrunk else None
+        return BlockMotion(self.decoded, self._display) if self._display.has_vectors and not self._shrunk else None
 
     def shrink(self) -> None:
         """Let go of the full-size frame."""
         if not self._shrunk:
-            self.decoded, self._shrunk = self._lens.shrink(self.decoded), True
+            self.decoded, self._shrunk = self._display.shrink(self.decoded), True
 
     def rgb(self, width: int, height: int) -> Picture:
         """The whole picture, squashed to this size."""
         self.shrink()
-        return self._lens.eyes(self.decoded, width, height)[0]
+        return self._display.eyes(self.decoded, width, height)[0]
 
     def levels(self) -> Array:
         """The greys at full size and precision, upright."""
         deep = self.decoded.format.components[0].bits > 8
-        lens, (width, height) = self._lens, (self.decoded.width, self.decoded.height)
-        values = lens.scale(self.decoded, width, height, "gray16le" if deep else "gray", "POINT").to_ndarray()
-        return np.ascontiguousarray((values.T if lens.transposed else values)[lens.flips])
+        display, (width, height) = self._display, (self.decoded.width, self.decoded.height)
+        values = display.scale(self.decoded, width, height, "gray16le" if deep else "gray", "POINT").to_ndarray()
+        return np.ascontiguousarray((values.T if display.transposed else values)[display.flips])
 
     def picture(self, side: int) -> Picture:
         """The picture in its true shape, with a longer side of at most `side`."""
@@ -165,12 +169,14 @@ class Frame:
     def view(self, side: int) -> View:
         """The same, with its other eye or its depth map."""
         self.shrink()
-        return View(*self._lens.eyes(self.decoded, *fitted_size(*self.size, min(side, max(self.size)))), self.depth_map)
+        return View(
+            *self._display.eyes(self.decoded, *fitted_size(*self.size, min(side, max(self.size)))), self.depth_map
+        )
 
     @cached_property
     def depth(self) -> Array | None:
         """From the depth file, else from the two eyes. Larger is farther, and 0 is unknown."""
-        if self.depth_map is None and self._lens.packing:
+        if self.depth_map is None and self._display.packing:
             return self.view(disparity.SIDE).depth(disparity.SIDE)
         return self.depth_map
 
@@ -183,7 +189,7 @@ class Frame:
     @property
     def pixel_shape(self) -> float:
         """As displayed."""
-        return 1 / self._lens.pixel_shape if self._lens.transposed else self._lens.pixel_shape
+        return 1 / self._display.pixel_shape if self._display.transposed else self._display.pixel_shape
 
     @cached_property
     def glance(self) -> Array:

@@ -2,7 +2,7 @@
 
 import xxhash
 
-from shotseek import pulse
+from shotseek import heartbeat
 from shotseek.errors import access_error
 from shotseek.fs.paths import Place
 
@@ -16,7 +16,7 @@ def content_id(path: Place) -> str:
     try:
         with path.open("rb", buffering=0) as file:
             while True:
-                with pulse.reading():
+                with heartbeat.reading():
                     block = file.read(_BLOCK)
                 if not block:
                     return digest.hexdigest()
@@ -34,7 +34,7 @@ def sample_id(path: Place, size: int) -> str:
     """A hash of a few evenly spaced parts."""
     digest = xxhash.xxh3_64()
     try:
-        with pulse.reading(), path.open("rb", buffering=0) as file:
+        with heartbeat.reading(), path.open("rb", buffering=0) as file:
             for number in range(_SAMPLES):
                 file.seek(max(0, size - _SAMPLE_BYTES) * number // (_SAMPLES - 1))
                 digest.update(file.read(_SAMPLE_BYTES))

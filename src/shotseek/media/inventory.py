@@ -46,6 +46,7 @@ class Track:
 
     @property
     def seconds(self) -> float:
+        """How long it plays."""
         return max(self.end - self.start, 0)
 
 
@@ -64,6 +65,7 @@ class Inventory:
     """About how much of the file is in no track, such as a trailer of a camera's sensor data."""
 
     def of_kind(self, kind: str) -> list[Track]:
+        """The tracks of one kind."""
         return [track for track in self.tracks if track.kind == kind]
 
 

@@ -4,17 +4,28 @@ import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import chain, islice
+from typing import Any, cast
 
 import av
+import xxhash
 from av.container import InputContainer
 from av.video.stream import VideoStream
 
 _JUMP_SECONDS = 10  # FFmpeg's own threshold for a break in the clock.
 _SPLICED_FORMATS = {"mpegts", "mpeg"}
+_TAIL_BYTES = 4
+"""The smallest packets have no more than this of their own."""
+
+
+def packet_digest(packet: "av.Packet[Any]") -> int:
+    """A hash of a packet's last bytes. Containers differ in what they put before those."""
+    return xxhash.xxh3_64_intdigest(memoryview(packet)[-_TAIL_BYTES:])
 
 
 @dataclass(slots=True)
 class Timed:
+    """A packet, and when it is shown."""
+
     packet: "av.Packet[VideoStream]"
     time: float
     step: float
@@ -34,9 +45,14 @@ class Timeline:
         self.spliced = False
         self.damaged = False
         self.reached = 0.0
+        self.sound_digest = 0
+        """The sum of `packet_digest` over the sound packets that were heard."""
+        self.to_hear = 0
+        """How many more packets of the first sound track to take into that."""
         self._ahead: list[av.Packet[VideoStream]] = []
 
     def seconds(self, stamp: int) -> float:
+        """A time stamp as a player shows it."""
         return round(stamp * self.tick - self.origin, 6)
 
     def first_packet(self) -> memoryview:
@@ -83,9 +99,14 @@ class Timeline:
 
     def _demux(self) -> "Iterator[av.Packet[VideoStream]]":
         try:
-            for packet in self.container.demux(self.track):
-                self.damaged |= packet.is_corrupt and not self.may_splice
-                if packet.size:
-                    yield packet
+            heard = self.container.streams.audio[:1] if self.to_hear else ()
+            for packet in self.container.demux([self.track, *heard]):
+                if packet.stream_index == self.track.index:
+                    self.damaged |= packet.is_corrupt and not self.may_splice
+                    if packet.size:
+                        yield cast("av.Packet[VideoStream]", packet)
+                elif self.to_hear and packet.size:
+                    self.sound_digest += packet_digest(packet)
+                    self.to_hear -= 1
         except (av.InvalidDataError, av.EOFError):
             self.damaged = True

@@ -1,7 +1,7 @@
 """How a stereo picture holds its two eyes: what the file, its name or the user says.
 
-A *layout* is text such as `sbs` or `half-tb-rl`, where `rl` puts the right eye first. A *claim* is what is said of a
-file before it is opened: a layout, one whose size is left open (`any-sbs`), `none`, `rl` to swap whatever the file
+A *layout* is text such as `sbs` or `half-tb-rl`, where `rl` puts the right eye first. An *override* is what is said of
+a file before it is opened: a layout, one whose size is left open (`any-sbs`), `none`, `rl` to swap whatever the file
 says, or nothing.
 """
 
@@ -20,6 +20,8 @@ FLAT, SWAP = "none", "rl"
 
 @dataclass(frozen=True)
 class Packing:
+    """How two eyes are packed into one picture."""
+
     across: bool
     """Side by side, and not top and bottom."""
     half: bool | None = None
@@ -32,6 +34,7 @@ class Packing:
 
     @staticmethod
     def parse(layout: str | None) -> "Packing | None":
+        """From a layout's name, or `None` if it is none."""
         if not (found := _LAYOUT.fullmatch(layout or "")):
             return None
         half = None if found[1] == "any" else (found[1] or "").startswith("h")
@@ -68,7 +71,7 @@ class Packing:
         return replace(self, half=0.6 < shape < 0.98 or (1.02 < shape < 1.23 and width % 640 == 0))
 
 
-def parse_claim(typed: str | None, *, swap: bool = False) -> str:
+def parse_override(typed: str | None, *, swap: bool = False) -> str:
     """From `--stereo`, and the setting that swaps the eyes."""
     word = re.sub(r"[\s_]+", "-", (typed or "auto").strip().lower())
     if word in (FLAT, "2d"):
@@ -101,10 +104,10 @@ def name_tag(name: str) -> Packing | None:
     return Packing(True, None, swapped) if _VR_TAG.search(stem) else None
 
 
-def said_of(name: str, claim: str, stated: Packing | None) -> Packing | None:
+def said_of(name: str, override: str, stated: Packing | None) -> Packing | None:
     """The user's word comes first, then what the file states, then its name."""
-    if claim not in ("", SWAP):
-        return Packing.parse(claim)
+    if override not in ("", SWAP):
+        return Packing.parse(override)
     tag = name_tag(name)
     packing = replace(stated, half=tag.half) if stated and tag and tag.across == stated.across else stated or tag
-    return packing and replace(packing, swapped=packing.swapped != (claim == SWAP))
+    return packing and replace(packing, swapped=packing.swapped != (override == SWAP))

@@ -9,6 +9,7 @@ THUMBNAIL_SIDE = 224
 
 
 def resize(picture: Array, width: int, height: int) -> Array:
+    """A picture at another size: by area if smaller, and else by cubic interpolation."""
     shrinking = width * height <= picture.shape[0] * picture.shape[1]
     return cv2.resize(picture, (width, height), interpolation=cv2.INTER_AREA if shrinking else cv2.INTER_CUBIC)
 
@@ -35,6 +36,7 @@ def inside_bars(picture: Array, black: float = 24) -> tuple[slice, slice]:
 
 
 def encode_thumbnail(picture: Picture) -> bytes:
+    """A picture as a small JPEG."""
     height, width = picture.shape[:2]
     small = resize(picture, *fitted_size(width, height, min(THUMBNAIL_SIDE, max(width, height))))
     options = [cv2.IMWRITE_JPEG_QUALITY, 55, cv2.IMWRITE_JPEG_OPTIMIZE, 1]

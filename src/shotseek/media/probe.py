@@ -30,6 +30,8 @@ _SEGMENT_BYTES = 20_000
 
 @dataclass(frozen=True)
 class Probe:
+    """What a file says of itself, and the segments in which it is indexed."""
+
     info: VideoInfo
     """Its `seconds` is what the file claims, and 0 if it claims nothing."""
     segments: list[Stretch]
@@ -37,7 +39,8 @@ class Probe:
     """What is wrong with the stereo layout that it was said to have."""
 
 
-def probe(path: Place, claim: str = "") -> Probe:
+def probe(path: Place, override: str = "") -> Probe:
+    """Open a file and decode its first frame. `override` is what the user says of its stereo layout."""
     with open_video(path) as (container, track):
         timeline = Timeline(container, track)
         decoder, packets = Decoder(timeline, SIDE, exact=False), timeline.packets()
@@ -65,7 +68,7 @@ def probe(path: Place, claim: str = "") -> Probe:
         )
         unsure = timeline.may_splice or not info.seconds
     probed = Probe(info, _segments(info, _seekable_seconds(path) if unsure else info.seconds))
-    packing = said_of(path.name, claim, opening[0].stated_packing())
+    packing = said_of(path.name, override, opening[0].stated_packing())
     return _as_stereo(path, probed, packing.sized(width, height, opening[0].pixel_shape)) if packing else probed
 
 

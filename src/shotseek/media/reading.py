@@ -8,7 +8,7 @@ from shotseek.fs.paths import Place
 from shotseek.media.container import open_video
 from shotseek.media.decoder import Decoder
 from shotseek.media.frame import Frame
-from shotseek.media.packets import Timed, Timeline
+from shotseek.media.packets import Timed, Timeline, packet_digest
 from shotseek.media.packing import Packing
 from shotseek.media.skim import Skimmer
 
@@ -19,10 +19,14 @@ CONTEXT_SECONDS = 1.5
 """Decoded on both sides of a stretch, so that a transition at its edge is seen whole."""
 _SKIM_PIXELS = 1280 * 720
 _HELD_SKIPPED = 4
+_HEARD_PACKETS = 300
+"""Some seconds of sound, which lie within any first segment."""
 
 
 @dataclass(frozen=True)
 class Stretch:
+    """A range of a video that is to be decoded."""
+
     start: float = 0.0
     end: float = math.inf
     snap: bool = False
@@ -43,7 +47,7 @@ class Needs:
     depth: bool = False
 
 
-class Reading:
+class FrameReader:
     """The frames of a stretch and its context.
 
     `start` and `end` are the stretch's bounds, each settled before the first frame past it is given.
@@ -64,13 +68,17 @@ class Reading:
         self.reached = 0.0
         """The end of the last frame read."""
         self.damaged = False
+        self.digest = 0
+        """A sum over the stretch's packets, so that those of all a video's stretches add up to one that names it."""
 
     def owns(self, time: float) -> bool:
+        """Whether a time lies in the stretch, and not only in its context."""
         return self.start <= time < self.end
 
     def __iter__(self) -> Iterator[Frame]:
         with open_video(self.path) as opened:
             timeline = Timeline(*opened)
+            timeline.to_hear = 0 if self.stretch.start else _HEARD_PACKETS
             decoder = Decoder(
                 timeline,
                 self.needs.side,
@@ -94,6 +102,7 @@ class Reading:
                 self.reached = frame.time + 1e-3
                 yield frame
             self.reached = max(self.reached, timeline.reached) if any_frame else 0
+            self.digest += timeline.sound_digest
             self.damaged = timeline.damaged or decoder.errors > 0
 
     def _bounded(self, timeline: Timeline) -> Iterator[Timed]:
@@ -110,6 +119,7 @@ class Reading:
                 continue
             if self.start >= self.end:
                 return
+            self.digest += packet_digest(timed.packet) if self.owns(max(timed.time, 0)) else 0
             yield timed
             if timeline.seconds(timed.packet.dts or 0) >= self.end + self.context:
                 return
@@ -142,8 +152,9 @@ class Source:
     path: Place
     stereo: str | None = None
 
-    def read(self, start: float, end: float, needs: Needs) -> Reading:
-        return Reading(self.path, Stretch(start, end), needs, 0, self.stereo)
+    def read(self, start: float, end: float, needs: Needs) -> FrameReader:
+        """The frames of a range, with no context."""
+        return FrameReader(self.path, Stretch(start, end), needs, 0, self.stereo)
 
 
 def _skimmable(timeline: Timeline) -> bool:

@@ -14,6 +14,8 @@ _PICTURE_PARAMETERS = {"h264": (0b0001_1111, 8), "hevc": (0b0111_1110, 34 << 1)}
 
 
 class References:
+    """What a track's encoder has said of its reference frames."""
+
     def __init__(self, codec: str, header: bytes, first_packet: memoryview) -> None:
         self._mask, self._type = _PICTURE_PARAMETERS[codec]
         settings = _SETTINGS.search(header + bytes(first_packet[:8192]))

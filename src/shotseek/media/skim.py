@@ -5,8 +5,8 @@ from contextlib import closing
 from itertools import chain
 
 from shotseek.media.decoder import Decoder
+from shotseek.media.differences import colour_change, difference, unexplained
 from shotseek.media.frame import Frame
-from shotseek.media.likeness import colour_change, difference, unexplained
 from shotseek.media.packets import Timed
 
 LONGEST_GROUP_SECONDS = 1.1

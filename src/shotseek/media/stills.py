@@ -29,36 +29,32 @@ log = logging.getLogger(__name__)
 
 
 def read_still(path: Path) -> Picture:
+    """A picture file, upright and over white."""
     with _opened(path) as image:
         return _upright(image)
 
 
-def seems_3d(path: Path, claim: str) -> bool:
-    with _opened(path) as image:
-        return bool(_eyes(path, image, claim) or _packing(path, claim) or _depth_beside(path))
-
-
-def read_view(path: Path, claim: str, depth: Path | None) -> View:
+def read_view(path: Path, override: str, depth: Path | None) -> View:
     """A picture with its `depth` map or one beside it, or its two eyes if it is an MPO or is said to be stereo."""
     with _opened(path) as image:
-        eyes = _eyes(path, image, claim)
+        eyes = _eyes(path, image, override)
         view = View(*(_upright(ImageSequence.Iterator(image)[number]) for number in eyes or [0]))
-    view = _checked(path, view, None if eyes else _packing(path, claim), insisted=bool(Packing.parse(claim)))
+    view = _checked(path, view, None if eyes else _packing(path, override), insisted=bool(Packing.parse(override)))
     return with_depth(view, depth or _depth_beside(path))
 
 
-def _eyes(path: Path, image: Image.Image, claim: str) -> list[int]:
+def _eyes(path: Path, image: Image.Image, override: str) -> list[int]:
     """An MPO's left and right pictures. Cameras keep previews and gain maps in the same way."""
-    entries = getattr(image, "mpinfo", {}).get(_MP_ENTRIES, []) if claim != FLAT else []
+    entries = getattr(image, "mpinfo", {}).get(_MP_ENTRIES, []) if override != FLAT else []
     eyes = [number for number, entry in enumerate(entries) if "Disparity" in entry["Attribute"]["MPType"]]
     if len(eyes) < 2:
-        eyes = [0, 1] if len(entries) > 1 and (path.suffix.lower() == ".mpo" or claim) else []
-    return eyes[:2][:: -1 if claim.endswith(SWAP) else 1]
+        eyes = [0, 1] if len(entries) > 1 and (path.suffix.lower() == ".mpo" or override) else []
+    return eyes[:2][:: -1 if override.endswith(SWAP) else 1]
 
 
-def _packing(path: Path, claim: str) -> Packing | None:
+def _packing(path: Path, override: str) -> Packing | None:
     """A JPS is side by side, with the right eye first."""
-    return said_of(path.name, claim, Packing(True, None, True) if path.suffix.lower() == ".jps" else None)
+    return said_of(path.name, override, Packing(True, None, True) if path.suffix.lower() == ".jps" else None)
 
 
 def _depth_beside(path: Path) -> Path | None:
@@ -66,9 +62,9 @@ def _depth_beside(path: Path) -> Path | None:
     return beside if beside.is_file() else None
 
 
-def split_view(picture: Picture, claim: str) -> View:
+def split_view(picture: Picture, override: str) -> View:
     """The same for a picture in memory."""
-    return _checked("the image", View(picture), Packing.parse(claim), insisted=True)
+    return _checked("the image", View(picture), Packing.parse(override), insisted=True)
 
 
 def _checked(name: Path | str, view: View, packing: Packing | None, *, insisted: bool) -> View:
@@ -89,6 +85,7 @@ def _checked(name: Path | str, view: View, packing: Packing | None, *, insisted:
 
 
 def with_depth(view: View, depth: Path | None) -> View:
+    """A view with the depth map in a file, if one is given."""
     if not depth:
         return view
     with _opened(depth) as image:

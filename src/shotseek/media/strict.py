@@ -8,12 +8,12 @@ import av
 import numpy as np
 from av.video.reformatter import ColorRange, VideoReformatter
 
-from shotseek import limits, pulse
+from shotseek import heartbeat, limits
 from shotseek.arrays import Array
 from shotseek.errors import BadFileError
 from shotseek.fs.paths import Place
 from shotseek.media.container import open_video
-from shotseek.media.frame import Lens
+from shotseek.media.frame import DisplayTransform
 from shotseek.media.hdr import HDR_TRANSFERS
 from shotseek.media.packets import Timeline
 from shotseek.media.probe import claimed_seconds, is_cut_short
@@ -73,7 +73,7 @@ def _decoded(path: Place, index: int, options: dict[str, str]) -> Iterator[tuple
         packets = (timed.packet for timed in timeline.packets()) if timeline else container.demux(stream)
         try:
             for packet in _then_flush(packets):
-                pulse.beat()
+                heartbeat.beat()
                 if packet is not None and packet.is_corrupt:
                     raise _damaged(path, time)
                 for frame in codec.decode(packet):
@@ -106,22 +106,22 @@ def check_track(path: Place, index: int) -> None:
         pass
 
 
-def _lens(frame: av.VideoFrame, stream: Any) -> Lens:
+def _display(frame: av.VideoFrame, stream: Any) -> DisplayTransform:
     shape = stream.sample_aspect_ratio or stream.codec_context.sample_aspect_ratio or 1
-    return Lens(frame, float(shape), 0, has_vectors=False)
+    return DisplayTransform(frame, float(shape), 0, has_vectors=False)
 
 
 def picture_format(path: Place, index: int) -> PictureFormat:
     """The format of a video track's first frame."""
     for _, frame, stream in _decoded(path, index, {}):
-        lens, parts = _lens(frame, stream), frame.format.components
-        width, height = (frame.height, frame.width) if lens.transposed else (frame.width, frame.height)
+        display, parts = _display(frame, stream), frame.format.components
+        width, height = (frame.height, frame.width) if display.transposed else (frame.width, frame.height)
         extras = {words for name, words in _EXTRAS.items() if frame.side_data.get(name)}
         extras |= {"HDR"} if frame.color_trc in HDR_TRANSFERS else set()
         extras |= {"a wide colour gamut"} if frame.color_primaries in _WIDE_PRIMARIES else set()
         extras |= {"interlaced fields"} if frame.interlaced_frame else set()
         share = parts[1].width * parts[1].height / (frame.width * frame.height) if len(parts) > 2 else 0
-        shown, turn = lens.display_size(frame), (lens.transposed, lens.flips[0].step, lens.flips[1].step)
+        shown, turn = display.display_size(frame), (display.transposed, display.flips[0].step, display.flips[1].step)
         return PictureFormat(
             width, height, shown[0] / shown[1], turn, parts[0].bits, round(share, 1), frozenset(extras)
         )
@@ -130,19 +130,19 @@ def picture_format(path: Place, index: int) -> PictureFormat:
 
 def pictures(path: Place, index: int, width: int, height: int) -> Iterator[Planes]:
     """Every frame of a video track at this upright size, which must be even."""
-    scaler, lens, size = VideoReformatter(), None, None
+    scaler, display, size = VideoReformatter(), None, None
     for time, frame, stream in _decoded(path, index, {}):
-        lens, size = lens or _lens(frame, stream), size or (frame.width, frame.height)
+        display, size = display or _display(frame, stream), size or (frame.width, frame.height)
         if size != (frame.width, frame.height):
             raise BadFileError(path, f"its size changes at {clock(time)}")
-        across, down = (height, width) if lens.transposed else (width, height)
+        across, down = (height, width) if display.transposed else (width, height)
         scaled = scaler.reformat(
             frame, across, down, "yuv420p", interpolation="LANCZOS", dst_color_range=ColorRange.MPEG
         )
         values = scaled.to_ndarray()
         luma, chroma = values[:down], np.dstack(list(values[down:].reshape(2, down // 2, across // 2)))
         luma, chroma = (
-            np.ascontiguousarray((p.swapaxes(0, 1) if lens.transposed else p)[lens.flips]) for p in (luma, chroma)
+            np.ascontiguousarray((p.swapaxes(0, 1) if display.transposed else p)[display.flips]) for p in (luma, chroma)
         )
         yield Planes(time, luma, chroma, bytes(frame.side_data.get("A53_CC") or b""))
 

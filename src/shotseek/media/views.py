@@ -15,6 +15,8 @@ CHECK_SIDE = 240
 
 @dataclass(frozen=True)
 class View:
+    """A picture, perhaps with its other eye or a depth map."""
+
     picture: Picture
     """Of a stereo picture, the left eye."""
     right: Picture | None = None
@@ -23,27 +25,34 @@ class View:
 
     @property
     def has_depth(self) -> bool:
+        """Whether depth is to be had."""
         return self.right is not None or self.depth_map is not None
 
     def size(self, side: int) -> tuple[int, int]:
+        """Its width and height with a longer side of `side`."""
         return fitted_size(self.picture.shape[1], self.picture.shape[0], side)
 
     def colour(self, side: int) -> Picture:
+        """Its picture at that size."""
         return resize(self.picture, *self.size(side))
 
     def depth(self, side: int) -> Array | None:
+        """Its depth at that size, if any."""
         if self.depth_map is not None:
             # Averaging would invent depths between near and far, and beside unknown ones.
             return cv2.resize(self.depth_map, self.size(side), interpolation=cv2.INTER_NEAREST_EXACT)
         return None if self.right is None else depth_of_pair(self.colour(side), resize(self.right, *self.size(side)))
 
     def kinship(self) -> Kinship:
+        """How its two eyes are related."""
         assert self.right is not None
         return kinship(self.colour(CHECK_SIDE), resize(self.right, *self.size(CHECK_SIDE)))
 
 
 @dataclass(frozen=True)
 class Verdict:
+    """Whether a stereo layout fits, and anything that is wrong with it."""
+
     fits: bool
     complaint: str | None = None
 

@@ -14,6 +14,7 @@ from shotseek.store.reader import Snapshot
 
 
 def record_of(snapshot: Snapshot, video: str) -> VideoRecord:
+    """An indexed video's record. Raises `UnknownVideoError` for any other id."""
     if video not in snapshot.files_of:
         raise UnknownVideoError(f"the library holds no video with the id {video[:40]!r}")
     return snapshot.video(video)
@@ -32,16 +33,19 @@ def video_of(snapshot: Snapshot, video: str) -> Video:
     record = record_of(snapshot, video)
     files = in_preferred_order(snapshot, snapshot.files_of[video])
     file = next((file for file in files if file.is_unchanged()), files[0])
-    return Video(video, locate(file.path), not file.is_unchanged(), record.info, record.layout.shots())
+    return Video(video, locate(file.path), not file.is_unchanged(), record.info, record.segmentation.shots())
 
 
 def latest(snapshot: Snapshot, count: int) -> list[Hit]:
     """The most recently changed videos, each whole, shown by its middle key frame."""
     hits = []
     for video in snapshot.files_of.by_age()[:count]:
-        layout, file = snapshot.video(video).layout, in_preferred_order(snapshot, snapshot.files_of[video])[0]
-        time = layout.key_frames[len(layout.key_frames) // 2]
-        hits.append(Hit(locate(file.path), 0.0, layout.end, time, 0.0, {}, video, offline=not file.is_present()))
+        segmentation, file = (
+            snapshot.video(video).segmentation,
+            in_preferred_order(snapshot, snapshot.files_of[video])[0],
+        )
+        time = segmentation.key_frames[len(segmentation.key_frames) // 2]
+        hits.append(Hit(locate(file.path), 0.0, segmentation.end, time, 0.0, {}, video, offline=not file.is_present()))
     return hits
 
 
@@ -49,7 +53,7 @@ def thumbnails(snapshot: Snapshot, moments: Sequence[Hit | Moment]) -> list[byte
     """Of the key frame nearest each best moment, and inside its range if there is one."""
     wanted = []
     for moment in moments:
-        keys = record_of(snapshot, moment.video).layout.key_frames
+        keys = record_of(snapshot, moment.video).segmentation.key_frames
         time = (moment.start + moment.end) / 2 if moment.time is None else moment.time
         near = keys[max(0, (place := bisect_left(keys, time)) - 1) : place + 1]
         wanted.append((moment.video, min((not moment.start <= k < moment.end, abs(k - time), k) for k in near)[2]))

@@ -2,53 +2,62 @@
 
 import logging
 from collections.abc import Sequence
-from dataclasses import replace
-from typing import Literal
+from dataclasses import dataclass
 
 from shotseek import limits
 from shotseek.channels.pipeline import combine, describe, segments_of
 from shotseek.channels.protocol import Channel, Clip
 from shotseek.errors import BadFileError, UsageError
+from shotseek.fs.listing import Listing
 from shotseek.fs.paths import Place
-from shotseek.media.depth import DepthFinder, check_depth, depth_alone, depth_stamp
+from shotseek.media.depth import check_depth, depth_alone, depth_beside, depth_stamp
 from shotseek.media.packing import Packing
 from shotseek.media.probe import Probe, checked_range, probe
-from shotseek.media.reading import Needs, Reading, Stretch
+from shotseek.media.reading import FrameReader, Needs, Stretch
+from shotseek.query.protocol import Time
 from shotseek.results import Moment
 from shotseek.search.browse import record_of
-from shotseek.shots import tmof, zncc
-from shotseek.shots.layout import Layout
 from shotseek.store.reader import Snapshot
-
-Selector = Literal["novelty", "zncc", "tmof"]
 
 log = logging.getLogger(__name__)
 
 
-def find_shots(path: Place, selector: Selector, k: zncc.Count, claim: str) -> Layout:
-    probed = _probe(path, claim)
-    stereo = probed.info.stereo
-    layout = combine(path, [describe(path, segment, [], stereo=stereo) for segment in probed.segments]).layout
-    if selector == "novelty":
-        return layout
-    if selector == "tmof":
-        frames = Reading(path, Stretch(), Needs(exact=True, every_frame=False), stereo=stereo)
-        return replace(layout, key_frames=tmof.key_times(layout.replay(frames)))
-    frames = Reading(path, Stretch(), Needs(rate=1000, exact=True, every_frame=False), stereo=stereo)
-    return replace(layout, key_frames=zncc.key_times(layout.replay(frames), k))
+@dataclass(frozen=True)
+class ClipDescriber:
+    """Describes a query's footage for some channels."""
+
+    snapshot: Snapshot
+    channels: Sequence[Channel]
+
+    def file(self, path: Place, start: Time | None, end: Time | None, depth: Place | None, override: str) -> Clip:
+        """A range of any video."""
+        return _query_clip(self.snapshot, path, start, end, self.channels, depth, override)
+
+    def moment(self, moment: Moment) -> Clip:
+        """A range of an indexed video, from its stored rows."""
+        return _stored_clip(self.snapshot, moment, self.channels)
+
+    def depth(self, depth: Place) -> Clip:
+        """Depth with no colour."""
+        return _query_depth(depth, self.channels)
 
 
-def _probe(path: Place, claim: str, remembered: str = "") -> Probe:
+def _has_rows(snapshot: Snapshot, video: str, channel: Channel) -> bool:
+    built = snapshot.video(video).builds.get(channel.build)
+    return built is not None and (built.state == "whole" or (built.state == "lean" and channel.is_lean))
+
+
+def checked_probe(path: Place, override: str, remembered: str = "") -> Probe:
     """A layout that the user insists on must fit."""
-    probed = probe(path, claim or remembered)
-    if probed.complaint and Packing.parse(claim) and not probed.info.stereo:
+    probed = probe(path, override or remembered)
+    if probed.complaint and Packing.parse(override) and not probed.info.stereo:
         raise BadFileError(path, probed.complaint)
     if probed.complaint:
         log.warning("%s: %s", path, probed.complaint)
     return probed
 
 
-def stored_clip(snapshot: Snapshot, moment: Moment, channels: Sequence[Channel]) -> Clip:
+def _stored_clip(snapshot: Snapshot, moment: Moment, channels: Sequence[Channel]) -> Clip:
     """A channel with no row inside the range gives its last one before."""
     seconds, rows = record_of(snapshot, moment.video).info.seconds, {}
     if not 0 <= moment.start < min(moment.end, seconds):
@@ -64,25 +73,29 @@ def stored_clip(snapshot: Snapshot, moment: Moment, channels: Sequence[Channel])
     return Clip(start, end, rows)
 
 
-def query_clip(
+def _query_clip(
     snapshot: Snapshot,
     path: Place,
     start: str | float | None,
     end: str | float | None,
     channels: Sequence[Channel],
     depth: Place | None = None,
-    claim: str = "",
+    override: str = "",
 ) -> Clip:
     """Without `depth`, any that lies beside the clip is used if it is sound."""
-    beside = DepthFinder().beside(path) if depth is None and any(channel.needs.depth for channel in channels) else None
-    video = (
-        snapshot.indexed_as(path, depth_stamp(beside)) if (start, end, depth, claim) == (None, None, None, "") else None
+    beside = (
+        depth_beside(path, Listing()) if depth is None and any(channel.needs.depth for channel in channels) else None
     )
-    if video and all(channel.build in snapshot.video(video).builds for channel in channels):
+    video = (
+        snapshot.indexed_as(path, depth_stamp(beside))
+        if (start, end, depth, override) == (None, None, None, "")
+        else None
+    )
+    if video and all(_has_rows(snapshot, video, channel) for channel in channels):
         rows = {c.name: snapshot.rows_of(c.build, [video]).get(video, c.schema.empty_table()) for c in channels}
         return Clip(0.0, snapshot.video(video).info.seconds, rows)
 
-    probed = _probe(path, claim, snapshot.manifest.claim_of(str(path)))
+    probed = checked_probe(path, override, snapshot.manifest.layout_override(str(path)))
     stretch = checked_range(path, probed.info, start, end)
     if min(stretch.end, probed.info.seconds) - stretch.start > limits.QUERY_CLIP_SECONDS:
         raise UsageError(
@@ -99,16 +112,18 @@ def query_clip(
     parts = [
         describe(path, part, channels, depth=depth, stereo=probed.info.stereo) for part in segments_of(probed, stretch)
     ]
-    if not any(part.layout.key_frames for part in parts):
+    if not any(part.segmentation.key_frames for part in parts):
         # No frame begins inside the range, so the one on screen began earlier.
-        times = [frame.time for frame in Reading(path, stretch, Needs(exact=True, every_frame=False))]
+        times = [frame.time for frame in FrameReader(path, stretch, Needs(exact=True, every_frame=False))]
         stretch = Stretch(max((time for time in times if time <= stretch.start), default=0), stretch.end)
         parts = [describe(path, stretch, channels, depth=depth, stereo=probed.info.stereo)]
     found = combine(path, parts)
-    return Clip(stretch.start, found.layout.end, {channel.name: found.rows[channel.build] for channel in channels})
+    return Clip(
+        stretch.start, found.segmentation.end, {channel.name: found.rows[channel.build] for channel in channels}
+    )
 
 
-def query_depth(depth: Place, channels: Sequence[Channel]) -> Clip:
+def _query_depth(depth: Place, channels: Sequence[Channel]) -> Clip:
     """A query of depth with no colour."""
     check_depth(depth, None)
     describers, end = {channel.name: channel.describer() for channel in channels}, 0.0

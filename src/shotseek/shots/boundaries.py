@@ -10,8 +10,8 @@ import cv2
 import numpy as np
 
 from shotseek.arrays import Array
+from shotseek.media.differences import colour_change, contrast, difference, unexplained
 from shotseek.media.frame import Frame
-from shotseek.media.likeness import colour_change, contrast, difference, unexplained
 
 SHORTEST_SHOT = 0.3
 _REACH = 1.5

@@ -7,6 +7,7 @@ import numpy as np
 
 from shotseek.arrays import Array
 from shotseek.media.frame import Frame
+from shotseek.shots.windows import Windows
 
 WINDOW_SECONDS = 8.0
 """A long shot is judged this much at a time."""
@@ -23,19 +24,14 @@ _EDGE_SECONDS = 0.3
 
 def windows(frames: Iterable[Frame]) -> Iterator[list[Frame]]:
     """Runs of frames that lie in one shot and last about a window at most."""
-    held: list[Frame] = []
+    ready: list[list[Frame]] = []
+    gathering = Windows[Frame](WINDOW_SECONDS, lambda _, held: ready.append(held), no_scraps=True)
     for frame in frames:
-        if held and frame.boundary is not None:
-            yield held
-            held = []
-        held.append(frame)
-        # Waiting for half a window more keeps a shot from ending in a scrap.
-        if frame.time - held[0].time >= 1.5 * WINDOW_SECONDS:
-            split = next(i for i, other in enumerate(held) if other.time - held[0].time >= WINDOW_SECONDS)
-            yield held[:split]
-            held = held[split:]
-    if held:
-        yield held
+        gathering.push_frame(frame, frame)
+        while ready:
+            yield ready.pop(0)
+    gathering.finish()
+    yield from ready
 
 
 def mark_key_frames(frames: Iterable[Frame]) -> Iterator[Frame]:

@@ -1,15 +1,16 @@
 """The temporally maximum occurrence frame (TMOF) of each second of a shot."""
 
-from collections.abc import Callable, Iterable
-from typing import Generic, TypeVar
+from collections.abc import Iterable
 
 import numpy as np
 
 from shotseek.arrays import Array
 from shotseek.media.frame import Frame
 from shotseek.media.pictures import fitted_size
+from shotseek.shots.windows import Windows
 
-T = TypeVar("T")
+GROUP_SECONDS = 0.97
+"""A second, less the jitter of a frame's time."""
 SIDE = 160
 _SIGMA, _REACH = 2, 8
 _CLOSE = 1e-5
@@ -46,38 +47,15 @@ def likest(frames: Array, synthetic: Array) -> int:
     return int(np.abs(frames.astype(np.int16) - synthetic).reshape(len(frames), -1).sum(axis=1).argmin())
 
 
-class Groups(Generic[T]):
-    """Hands over the times of each second of a shot, and whatever was kept of its frames."""
-
-    def __init__(self, take: Callable[[list[float], list[T]], None]) -> None:
-        self._take = take
-        self._times: list[float] = []
-        self._kept: list[T] = []
-        self._size = (0, 0)
-
-    def push(self, frame: Frame, kept: T) -> None:
-        if self._times and (
-            frame.boundary is not None or frame.time >= self._times[0] + 0.97 or frame.size != self._size
-        ):
-            self.finish()
-        self._times.append(frame.time)
-        self._kept.append(kept)
-        self._size = frame.size
-
-    def finish(self) -> None:
-        if self._times:
-            self._take(self._times, self._kept)
-        self._times, self._kept = [], []
-
-
 def key_times(frames: Iterable[Frame]) -> list[float]:
+    """For each second of each shot, the time of the frame that is most like its TMOF."""
     keys: list[float] = []
 
     def choose(times: list[float], pictures: list[Array]) -> None:
         keys.append(times[likest(stack := np.array(pictures), tmof(stack))])
 
-    groups = Groups(choose)
+    groups = Windows(GROUP_SECONDS, choose)
     for frame in frames:
-        groups.push(frame, frame.rgb(*fitted_size(*frame.size, SIDE)))
+        groups.push_frame(frame, frame.rgb(*fitted_size(*frame.size, SIDE)))
     groups.finish()
     return keys

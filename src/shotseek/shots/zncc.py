@@ -1,4 +1,4 @@
-"""Key frames by correlation and k-means within each group of pictures (Saoudi and Jai-Andaloussi, steps 1 to 5)."""
+"""Key frames by correlation and k-means within each group of pictures (Saoudi and Jai-Andaloussi)."""
 
 from collections.abc import Iterable, Sequence
 from typing import Generic, Literal, TypeVar
@@ -17,6 +17,7 @@ _LONGEST_GROUP, _INTRA_GROUP = 60, 12
 
 
 def parse_count(typed: int | str) -> Count:
+    """The number of clusters as a user typed it."""
     if typed == "elbow":
         return "elbow"
     if not str(typed).isdecimal() or not 1 <= int(typed) <= _LONGEST_GROUP:
@@ -110,12 +111,14 @@ class Grouper(Generic[T]):
         return finished
 
     def flush(self) -> tuple[list[T], list[int]] | None:
+        """End the group that is under way, and return it with its key frames."""
         finished = (self._kept, select(self._distances, self._k)) if self._kept else None
         self._kept, self._distances, self._predicted = [], [], False
         return finished
 
 
 def key_times(frames: Iterable[Frame], k: Count) -> list[float]:
+    """The times of the paper's key frames."""
     grouper = Grouper[float](k)
     groups = [grouper.add(frame, frame.time) for frame in frames if grouper.wants(frame)]
     return [group[0][index] for group in (*groups, grouper.flush()) if group for index in group[1]]

@@ -44,6 +44,7 @@ class Addresses:
         return slice(0, 0) if number is None else slice(self._bounds[number], self._bounds[number + 1])
 
     def of(self, videos: Iterable[str]) -> Array:
+        """The ids of all these videos' rows."""
         return np.concatenate([self._ids[:0], *(self._ids[self._rows(video)] for video in videos)])
 
     def between(self, video: str, start: float, end: float, around: float = 0, most: int | None = None) -> Array:
@@ -56,6 +57,7 @@ class Addresses:
         return self._ids[rows][first:last]
 
     def moments(self, ids: Array) -> list[tuple[str, float]]:
+        """The video and time of the rows with these ids."""
         places = self._ids.searchsorted(ids, sorter=self._by_id)
         places = places if self._by_id is None else self._by_id[places]
         numbers = self._bounds.searchsorted(places, "right") - 1

@@ -5,8 +5,9 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from datetime import datetime
+from enum import IntEnum
 from fractions import Fraction
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import pyarrow as pa
 import xxhash
@@ -15,10 +16,23 @@ from shotseek.errors import access_error
 from shotseek.fs.paths import is_url, locate
 from shotseek.fs.placeholders import is_placeholder
 from shotseek.results import VideoInfo
-from shotseek.shots.layout import Layout
+from shotseek.shots.segmentation import Segmentation
 
 FILES, VIDEOS = "files", "videos"
 CATALOG = (FILES, VIDEOS)
+
+
+class Presence(IntEnum):
+    """How what is at a file's path compares with its record, from the least alike up."""
+
+    MISSING = 0
+    UNREACHABLE = 1
+    """Behind a folder that cannot be read, or in the cloud."""
+    OTHER = 2
+    SAME_SIZE = 3
+    UNCHANGED = 4
+    """Only its change time differs, as after a new owner or link."""
+    UNTOUCHED = 5
 
 
 class FileRecord(NamedTuple):
@@ -49,6 +63,7 @@ class FileRecord(NamedTuple):
 
     @property
     def id(self) -> str:
+        """What names this path with this content."""
         return xxhash.xxh3_128_hexdigest(os.fsencode(self.path) + b"\0" + (self.video or "").encode())
 
     @property
@@ -56,27 +71,33 @@ class FileRecord(NamedTuple):
         """While this stays the same, so do the bytes. No program can put the change time back."""
         return self.size, self.mtime_ns, self.ctime_ns
 
-    def look(self) -> tuple[int, int, int] | None:
-        """The stamp of what is at its path now. A server that does not answer is an error, not an absence."""
+    def presence(self) -> Presence:
+        """What is at its path now. A server that does not answer is an error, not an absence."""
         try:
             now = locate(self.path).stat()
+        except (FileNotFoundError, NotADirectoryError):
+            return Presence.MISSING
         except OSError as error:
-            if is_url(self.path) and not isinstance(error, FileNotFoundError):
+            if is_url(self.path):
                 raise access_error(self.path, error) from error
-            return None
-        return None if is_placeholder(now) else (now.st_size, now.st_mtime_ns, now.st_ctime_ns)
+            return Presence.UNREACHABLE
+        if is_placeholder(now):
+            return Presence.UNREACHABLE
+        if now.st_size != self.size:
+            return Presence.OTHER
+        if now.st_mtime_ns != self.mtime_ns or (is_url(self.path) and now.st_ctime_ns != self.ctime_ns):
+            return Presence.SAME_SIZE
+        return Presence.UNTOUCHED if now.st_ctime_ns == self.ctime_ns else Presence.UNCHANGED
 
     def is_unchanged(self) -> bool:
-        """On a disk, a change of owner or a new link also changes the change time."""
-        compared = 3 if is_url(self.path) else 2
-        return (self.look() or ())[:compared] == self.stamp[:compared]
+        """Whether it is there, with the size and modification time that it had."""
+        return self.presence() >= Presence.UNCHANGED
 
     def is_present(self) -> bool:
-        """Of a URL, as far as the last run knew, as a request for each hit would slow every search."""
+        """Whether a hit can link to it. Of a URL, as far as the last run knew, as a request would slow every search."""
         if is_url(self.path):
             return not self.offline
-        now = self.look()
-        return now is not None and now[0] == self.size and (now[1] == self.mtime_ns or not self.offline)
+        return self.presence() >= (Presence.UNCHANGED if self.offline else Presence.SAME_SIZE)
 
 
 FILE_SCHEMA = pa.schema(
@@ -102,11 +123,13 @@ FILE_SCHEMA = pa.schema(
 
 
 def files_table(records: Iterable[FileRecord]) -> pa.Table:
+    """Records of files as rows."""
     rows = [r._asdict() | {"id": r.id, "path": os.fsencode(r.path), "volume": os.fsencode(r.volume)} for r in records]
     return pa.Table.from_pylist(rows, FILE_SCHEMA)
 
 
 def file_records(table: pa.Table) -> list[FileRecord]:
+    """Rows of files as records."""
     paths, volumes, *rest = (table[name].to_pylist() for name in FileRecord._fields)
     return list(map(FileRecord, map(os.fsdecode, paths), map(os.fsdecode, volumes), *rest))
 
@@ -150,9 +173,12 @@ class Built(NamedTuple):
 
     rows: int
     """How many rows it has in its table, by which a loss is noticed."""
+    state: Literal["whole", "lean", "provisional", "failed"] = "whole"
+    """`lean` lacks the published method's columns, and `provisional` is from a first pass."""
     source: str = ""
-    """What it was made from, if that can change while the video stays the same."""
+    """Stamps of the files beside the video that it was made from."""
     warning: str | None = None
+    """What went wrong, in part or, if it failed, in all."""
 
 
 @dataclass(frozen=True)
@@ -161,18 +187,25 @@ class VideoRecord:
 
     video: str
     info: VideoInfo
-    layout: Layout
+    segmentation: Segmentation
     builds: Mapping[str, Built]
     warning: str | None
     depth: str | None = None
     """The content id of the depth that its rows were made from."""
     depth_warning: str | None = None
+    packets: str | None = None
+    """A hash of its packets that a change of container keeps. Videos from format 1 have none."""
 
     def without_build(self, build: str) -> "VideoRecord":
+        """The same record, lacking one build."""
         return replace(self, builds={name: built for name, built in self.builds.items() if name != build})
 
 
-BUILDS = pa.list_(pa.struct({"name": pa.string(), "rows": pa.int64(), "source": pa.string(), "warning": pa.string()}))
+BUILDS = pa.list_(
+    pa.struct(
+        {"name": pa.string(), "rows": pa.int64(), "state": pa.string(), "source": pa.string(), "warning": pa.string()}
+    )
+)
 VIDEO_SCHEMA = pa.schema(
     {
         "video": pa.string(),
@@ -193,15 +226,17 @@ VIDEO_SCHEMA = pa.schema(
         "warning": pa.string(),
         "depth": pa.string(),
         "depth_warning": pa.string(),
+        "packets": pa.string(),
     }
 )
 
 
 def videos_table(records: Iterable[VideoRecord]) -> pa.Table:
+    """Records of videos as rows."""
     rows = [
         vars(record)
         | vars(record.info)
-        | vars(record.layout)
+        | vars(record.segmentation)
         | {
             "builds": [{"name": name, **built._asdict()} for name, built in sorted(record.builds.items())],
             "frame_rate": str(record.info.frame_rate),
@@ -213,11 +248,14 @@ def videos_table(records: Iterable[VideoRecord]) -> pa.Table:
 
 
 def video_record(row: dict[str, Any]) -> VideoRecord:
+    """A row of the videos as a record."""
     row |= {
         "frame_rate": Fraction(row["frame_rate"]),
         "recorded": row["recorded"] and datetime.fromisoformat(row["recorded"]),
     }
     info = VideoInfo(**{name: row[name] for name in VideoInfo.__dataclass_fields__})
-    layout = Layout(0.0, info.seconds, row["cuts"], row["key_frames"])
+    segmentation = Segmentation(0.0, info.seconds, row["cuts"], row["key_frames"])
     builds = {entry.pop("name"): Built(**entry) for entry in row["builds"]}
-    return VideoRecord(row["video"], info, layout, builds, row["warning"], row["depth"], row["depth_warning"])
+    return VideoRecord(
+        row["video"], info, segmentation, builds, row["warning"], row["depth"], row["depth_warning"], row["packets"]
+    )

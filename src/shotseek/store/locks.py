@@ -27,12 +27,16 @@ log = logging.getLogger(__name__)
 
 
 class Lock(Protocol):
+    """The right to write a library."""
+
     def confirm(self) -> None:
         """Raise `LibraryError` if another writer has taken over."""
 
-    def publish(self, manifest: Manifest) -> None: ...
+    def publish(self, manifest: Manifest) -> None:
+        """Make a manifest the current one."""
 
-    def release(self) -> None: ...
+    def release(self) -> None:
+        """Let the next writer in."""
 
 
 def acquire(folder: Place) -> Lock:
@@ -147,4 +151,5 @@ class _Lease:
 
 
 def taken_over(folder: Place) -> LibraryError:
+    """The error for a writer that has lost its lease."""
     return LibraryError(f"{folder}: another writer has been at the library, which is unharmed: run this again")

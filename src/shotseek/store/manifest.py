@@ -5,10 +5,10 @@ import os
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from shotseek.channels.protocol import Setting
 from shotseek.errors import DamagedLibraryError, LibraryError
 from shotseek.fs.paths import Place, is_under
 from shotseek.fs.urls import Url
+from shotseek.query.protocol import Setting
 from shotseek.store.files import entries_of
 from shotseek.store.s3 import read_tagged
 
@@ -53,7 +53,7 @@ class Manifest:
     checksums: dict[str, Checksum] = field(default_factory=dict)
     """Of every file that the tables and fits need, by its path in the library. A bucket keeps its own."""
 
-    def claim_of(self, path: str) -> str:
+    def layout_override(self, path: str) -> str:
         """What the user has said of this file's stereo layout."""
         return self.stereo.get(max((root for root in self.stereo if is_under(path, root)), key=len, default=""), "")
 

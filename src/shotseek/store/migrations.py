@@ -19,7 +19,7 @@ def upgraded_videos(videos: pa.Table, counts: Mapping[str, Mapping[str, int]]) -
     rows = videos.to_pylist()
     for row in rows:
         row["builds"] = [
-            {"name": name, "rows": counts.get(name, {}).get(row["video"], 0), "source": ""}
+            {"name": name, "rows": counts.get(name, {}).get(row["video"], 0), "state": "whole", "source": ""}
             for name in sorted([*row["builds"], THUMBNAILS])
         ]
     return pa.Table.from_pylist(rows, VIDEO_SCHEMA)

@@ -11,7 +11,7 @@ import pyarrow as pa
 
 from shotseek.channels.pipeline import Description
 from shotseek.fs.paths import Place
-from shotseek.shots.layout import Layout
+from shotseek.shots.segmentation import Segmentation
 from shotseek.store.files import UNFINISHED, entries_of, replace_file
 from shotseek.store.tables import storage_errors
 
@@ -28,11 +28,22 @@ class PendingSegments:
 
     def save(self, video: str, key: str, source: str, part: Description) -> None:
         """Keep a segment of the video in the file `source`."""
-        content, layout = io.BytesIO(), part.layout
+        content, segmentation = io.BytesIO(), part.segmentation
         with zipfile.ZipFile(content, "w") as archive:
             archive.writestr("source", json.dumps(source))
             archive.writestr(
-                "layout", json.dumps([layout.start, layout.end, layout.cuts, layout.key_frames, part.damaged])
+                "layout",
+                json.dumps(
+                    [
+                        segmentation.start,
+                        segmentation.end,
+                        segmentation.cuts,
+                        segmentation.key_frames,
+                        part.damaged,
+                        part.digest,
+                        part.warnings,
+                    ]
+                ),
             )
             for build, rows in part.rows.items():
                 with archive.open(build, "w") as member, pa.ipc.new_stream(member, rows.schema) as stream:
@@ -46,14 +57,14 @@ class PendingSegments:
         if (path := self._folder / f"{video}-{key}.zip") in self._found:
             with _unless_damaged():
                 archive = self._open(path)
-                start, end, cuts, key_frames, damaged = json.loads(archive.read("layout"))
+                start, end, cuts, key_frames, damaged, digest, warnings = json.loads(archive.read("layout"))
                 rows = {name: pa.ipc.open_stream(archive.read(name)).read_all() for name in archive.namelist()[2:]}
-                return Description(Layout(start, end, cuts, key_frames), rows, damaged)
+                return Description(Segmentation(start, end, cuts, key_frames), rows, damaged, digest, tuple(warnings))
         return None
 
-    def clear(self, videos: Collection[str]) -> None:
-        """Delete these videos' segments."""
-        self._delete([path for path in self._found if path.name.partition("-")[0] in videos])
+    def clear(self, segments: Collection[tuple[str, str]]) -> None:
+        """Delete the segments of these videos and keys."""
+        self._delete(self._found & {self._folder / f"{video}-{key}.zip" for video, key in segments})
 
     def keep_only(self, is_wanted: Callable[[str], bool]) -> None:
         """Delete the segments of every file that is not wanted, and any that cannot be read."""

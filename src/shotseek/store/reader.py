@@ -15,7 +15,7 @@ from shotseek.arrays import Array
 from shotseek.fs.paths import Place
 from shotseek.store import catalog
 from shotseek.store.addresses import Addresses
-from shotseek.store.catalog import FileRecord, VideoRecord
+from shotseek.store.catalog import Built, FileRecord, Presence, VideoRecord
 from shotseek.store.checksums import verify
 from shotseek.store.manifest import Checksum, Manifest
 from shotseek.store.migrations import upgraded_videos
@@ -29,6 +29,8 @@ _KEPT_RECORDS, _KEPT_RECENT = 5_000, 16
 
 
 class Snapshot:
+    """Reads the tables and fits that one manifest names."""
+
     def __init__(self, folder: Place, manifest: Manifest, earlier: "Snapshot | None" = None) -> None:
         """What has not changed is taken over from an `earlier` one."""
         self.folder, self.manifest = folder, manifest
@@ -91,18 +93,22 @@ class Snapshot:
 
     @cached_property
     def file_table(self) -> pa.Table:
+        """All the rows of the files."""
         return self._whole(catalog.FILES, catalog.FILE_SCHEMA)
 
     @cached_property
     def files(self) -> list[FileRecord]:
+        """Every file's record."""
         return catalog.file_records(self.file_table)
 
     @cached_property
     def files_of(self) -> catalog.FilesByVideo:
+        """The files that hold each video."""
         return catalog.FilesByVideo(self.file_table)
 
     @cached_property
     def files_at(self) -> dict[str, list[FileRecord]]:
+        """The records of each path."""
         grouped = defaultdict(list)
         for file in self.files:
             grouped[file.path].append(file)
@@ -110,27 +116,49 @@ class Snapshot:
 
     @cached_property
     def videos(self) -> pa.Table:
+        """All the rows of the videos, in the current format."""
         return upgraded_videos(self._whole(catalog.VIDEOS, catalog.VIDEO_SCHEMA), {})
 
     @cached_property
     def video_rows(self) -> dict[str, int]:
+        """Each video's row in those."""
         return {video: row for row, video in enumerate(self.videos["video"].to_pylist())}
 
-    @cached_property
-    def builds_of(self) -> dict[str, list[str]]:
-        builds = self.videos["builds"].combine_chunks()
-        names = pa.ListArray.from_arrays(builds.offsets, builds.values.field("name"))
-        return dict(zip(self.video_rows, names.to_pylist(), strict=True))
+    def built(self, build: str) -> dict[str, Built]:
+        """The videos that have a build, each with what is known of it."""
+
+        def read() -> dict[str, Built]:
+            import pyarrow.compute as pc
+
+            builds = self.videos["builds"].combine_chunks()
+            wanted = pc.equal(builds.values.field("name"), build)
+            videos = self.videos["video"].take(builds.value_parent_indices().filter(wanted)).to_pylist()
+            entries = builds.values.filter(wanted)
+            return dict(
+                zip(videos, map(Built, *(entries.field(name).to_pylist() for name in Built._fields)), strict=True)
+            )
+
+        return self.derived((build, "built"), read)
+
+    def lacking(self, build: str, states: tuple[str, ...] = ("whole", "lean", "provisional")) -> set[str]:
+        """The videos that do not have a build in one of these states."""
+
+        def read() -> set[str]:
+            return self.files_of.keys() - {video for video, built in self.built(build).items() if built.state in states}
+
+        return self.derived((build, states), read)
 
     def indexed_as(self, path: Place, depth: str = "") -> str | None:
         """The content id of a file that has not changed since it was indexed with depth of this stamp."""
-        unchanged = (file for file in self.files_at.get(str(path), ()) if file.stamp == file.look())
+        unchanged = (file for file in self.files_at.get(str(path), ()) if file.presence() == Presence.UNTOUCHED)
         return next((file.video for file in unchanged if file.depth == depth), None)
 
     def video(self, video: str) -> VideoRecord:
+        """One video's record."""
         return self._records.get(video) or self.records_of([video])[video]
 
     def records_of(self, videos: Iterable[str]) -> dict[str, VideoRecord]:
+        """Several videos' records."""
         if len(self._records) > _KEPT_RECORDS:
             self._records = {}
         kept, wanted = self._records, set(videos)
@@ -139,6 +167,7 @@ class Snapshot:
         return {video: kept[video] for video in wanted}
 
     def addresses(self, table: str) -> Addresses:
+        """Where a table's rows are, by video and time."""
         return self.derived((table, "addresses"), lambda: Addresses(self.dataset(table)))
 
     def take(self, table: str, ids: Sequence[Array], columns: Sequence[str]) -> pa.Table:
@@ -146,6 +175,7 @@ class Snapshot:
         return take(self.dataset(table), np.concatenate([np.zeros(0, np.uint64), *ids]), columns)
 
     def fit(self, build: str) -> dict[str, Array]:
+        """What a build has learnt from the collection, if anything."""
         if build not in self._fits and build in self.manifest.fits:
             self.verify(f"fits/{self.manifest.fits[build]}")
             with np.load(io.BytesIO((self.folder / "fits" / self.manifest.fits[build]).read_bytes())) as arrays:
@@ -180,6 +210,7 @@ class Snapshot:
         return [next(values) if len(found) else None for found in ids]
 
     def rows_between(self, table: str, video: str, start: float, end: float) -> pa.Table | None:
+        """A video's rows from one time up to another."""
         whole = self._rows.get((table, video, None))
         periods = range(int(start // _PERIOD_SECONDS), math.ceil(end / _PERIOD_SECONDS))
         parts = (

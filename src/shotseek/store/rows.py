@@ -9,7 +9,7 @@ import pyarrow as pa
 from shotseek.arrays import Array
 from shotseek.channels.protocol import Span
 from shotseek.store.reader import Snapshot
-from shotseek.store.tables import allowing
+from shotseek.store.tables import allowing, among_numbers, any_of
 
 T = TypeVar("T")
 
@@ -68,16 +68,34 @@ class StoredRows:
         ids = [addresses.between(span.video, span.start, span.end, span.time, most) for span in spans]
         return self._snapshot.take(self._table, ids, columns), list(map(len, ids))
 
+    def _allowed(self) -> tuple[int, bytes | None]:
+        """How many rows are in scope and, unless all are, which."""
+        addresses, scope = self._snapshot.addresses(self._table), self._scope
+        if scope is None:
+            return len(addresses), None
+        return self._snapshot.recent(
+            (self._table, frozenset(scope)), lambda: (len(ids := addresses.of(scope)), allowing(ids))
+        )
+
+    def _scan(self, columns: Sequence[str], **options: object) -> pa.Table:
+        allowed = None if self._scope is None else self._allowed()[1]
+        return (
+            self._snapshot.dataset(self._table)
+            .scanner(list(columns), prefilter=True, row_addr_allowlist=allowed, **options)
+            .to_table()
+        )
+
+    def containing(self, column: str, terms: Sequence[str], count: int, columns: Sequence[str]) -> pa.Table:
+        return self._scan(["video", *columns, "_score"], full_text_query=any_of(column, terms), limit=count)
+
+    def equal_to(self, column: str, values: Sequence[int], columns: Sequence[str]) -> pa.Table:
+        return self._scan(["video", *columns], filter=among_numbers(column, values))
+
     def nearest(self, vector: Array, count: int, least: float = -1e9) -> list[tuple[str, float]]:
         dataset = self._snapshot.dataset(self._table)
         if dataset is None:
             return []
-        addresses, allowed, scope = self._snapshot.addresses(self._table), None, self._scope
-        rows = len(addresses)
-        if scope is not None:
-            rows, allowed = self._snapshot.recent(
-                (self._table, frozenset(scope)), lambda: (len(ids := addresses.of(scope)), allowing(ids))
-            )
+        addresses, (rows, allowed) = self._snapshot.addresses(self._table), self._allowed()
         if not rows:
             return []
         indexed = self._table in self._snapshot.manifest.trained and rows > _EXACT_ROWS

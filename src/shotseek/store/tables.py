@@ -31,6 +31,7 @@ def location(folder: Place, table: str) -> dict[str, Any]:
 
 
 def open_table(folder: Place, table: str, version: int, session: object = None) -> Dataset:
+    """One version of a table."""
     import lance
 
     return lance.dataset(**location(folder, table), version=version, session=session)
@@ -71,6 +72,7 @@ def take(dataset: Dataset, ids: Array, columns: Sequence[str]) -> pa.Table:
 
 
 def allowing(ids: Array) -> bytes:
+    """Row ids as a scanner's list of allowed rows."""
     from lance._dataset.scanner import serialize_row_addrs
 
     return bytes(serialize_row_addrs(ids.tolist()))
@@ -82,6 +84,19 @@ def one_of(column: str, ids: Iterable[str]) -> str:
     if not re.fullmatch(r"[0-9a-f',]*", listed):
         raise DamagedLibraryError("its catalogue", "it holds an id that is not a hash")
     return f"{column} IN ('{listed}')"
+
+
+def among_numbers(column: str, values: Iterable[int]) -> str:
+    """A filter for rows that hold one of some whole numbers."""
+    listed = ",".join(str(int(value)) for value in values)
+    return f"`{column}` IN ({listed})" if listed else "false"
+
+
+def any_of(column: str, terms: Iterable[str]) -> object:
+    """A full-text query. It is no SQL, so users' words may go into it."""
+    from lance.query import MatchQuery
+
+    return MatchQuery(" ".join(terms), column)
 
 
 @contextmanager

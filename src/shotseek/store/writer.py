@@ -17,6 +17,8 @@ import numpy as np
 import pyarrow as pa
 
 from shotseek.arrays import Array
+from shotseek.channels import registry
+from shotseek.channels.protocol import Index
 from shotseek.errors import LibraryError
 from shotseek.fs.paths import Place
 from shotseek.fs.urls import RETRY_SECONDS, Url
@@ -81,7 +83,8 @@ class Writer:
         self.snapshot = Snapshot(folder, deepcopy(manifest))
         """As of the last commit."""
         self._datasets: dict[str, Dataset] = {}
-        self._rows: dict[str, list[pa.Table]] = defaultdict(list)
+        self._rows: dict[str, dict[str, pa.Table]] = defaultdict(dict)
+        """By table, and by the video that they are of."""
         self._videos: dict[str, VideoRecord] = {}
         self._files: dict[str, FileRecord] = {}
         self._dropped: dict[tuple[str, str], set[str]] = defaultdict(set)
@@ -111,7 +114,7 @@ class Writer:
     def check_file_system(self) -> None:
         """Write a first table, so that a file system that cannot hold one is found out before any decoding."""
         if FILES not in self.manifest.tables:
-            self._rows[FILES].append(catalog.FILE_SCHEMA.empty_table())
+            self._rows[FILES][""] = catalog.FILE_SCHEMA.empty_table()
             self.commit()
 
     def video(self, video: str) -> VideoRecord | None:
@@ -126,7 +129,8 @@ class Writer:
             builds[table] = builds.get(table, Built(0))._replace(rows=len(part))
             if record.video in committed and table in self.snapshot.video(record.video).builds:
                 self.drop_rows(table, [record.video])
-            self._rows[table].append(part.add_column(0, "video", pa.repeat(record.video, len(part))))
+            if len(part) or table not in self.manifest.tables or record.video in self._rows.get(table, ()):
+                self._rows[table][record.video] = part.add_column(0, "video", pa.repeat(record.video, len(part)))
         if record.video in committed:
             self.drop_rows(VIDEOS, [record.video])
         self._videos[record.video] = replace(record, builds=builds)
@@ -170,11 +174,13 @@ class Writer:
         self.manifest.unsettled = sorted({*self.manifest.unsettled, table})
 
     def drop_table(self, table: str) -> None:
+        """Forget a whole table, with its fit."""
         self._dropped_tables.add(table)
         for entries in (self.manifest.tables, self.manifest.fits, self.manifest.trained, self._datasets):
             entries.pop(table, None)
 
     def put_fit(self, build: str, arrays: Mapping[str, Array]) -> None:
+        """Replace what a build has learnt from the collection."""
         self.manifest.fits.pop(build, None)
         if arrays:
             content = io.BytesIO()
@@ -184,10 +190,11 @@ class Writer:
                 replace_file(self.folder / "fits" / self.manifest.fits[build], content.getvalue())
 
     def commit(self) -> None:
+        """Write all that was gathered, and publish it as one commit."""
         if self._videos:
-            self._rows[VIDEOS].append(catalog.videos_table(self._videos.values()))
+            self._rows[VIDEOS][""] = catalog.videos_table(self._videos.values())
         if self._files:
-            self._rows[FILES].append(catalog.files_table(self._files.values()))
+            self._rows[FILES][""] = catalog.files_table(self._files.values())
         changed = {*self._rows, *(table for table, _ in self._dropped)}
         for table in sorted(changed):
             self._attempt(self._write, table)
@@ -228,15 +235,22 @@ class Writer:
                 with self._one_step(table) as dataset:
                     dataset.delete(one_of(column, ids))
         if table in self._rows:
-            self._append(table, pa.concat_tables(self._rows[table]).combine_chunks())
+            self._append(table, pa.concat_tables(self._rows[table].values()).combine_chunks())
 
     def _maintain(self, table: str, *, erase: bool) -> None:
         rows = self._dataset(table).count_rows()
         maintenance.compact(self._dataset(table), erase=erase)
-        trained = maintenance.keep_index(self._dataset(table), self.manifest.trained.get(table, 0))
+        trained = maintenance.keep_indexes(
+            self._dataset(table), self._indexes(table), self.manifest.trained.get(table, 0), erase=erase
+        )
         if self._dataset(table).count_rows() != rows:
             raise locks.taken_over(self.folder)
         self.manifest.trained |= {table: trained} if trained else {}
+
+    @staticmethod
+    def _indexes(table: str) -> Mapping[str, Index]:
+        name = table.rpartition("-")[0]
+        return registry.create(name).indexes if name and registry.is_available(name) else {}
 
     def _attempt(self, change: Callable[[str], T], table: str) -> T:
         """Lance retries neither its commits nor its listings. So in a bucket, a failed change is undone and redone."""

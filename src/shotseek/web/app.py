@@ -11,6 +11,8 @@ from fastapi.staticfiles import StaticFiles
 
 from shotseek import errors
 from shotseek.notation import printable
+from shotseek.query import registry
+from shotseek.results import to_json
 from shotseek.web import library_routes, media_routes, search_routes
 from shotseek.web.guard import Guard
 from shotseek.web.schemas import Failure, Json
@@ -25,6 +27,7 @@ _STATUSES = (
 
 
 def create_app(services: Services, token: str, own_name: str | None) -> FastAPI:
+    """The page and the API, behind their guard."""
     # The interactive documentation would load its scripts from another host.
     app = FastAPI(
         title="shotseek",
@@ -37,12 +40,20 @@ def create_app(services: Services, token: str, own_name: str | None) -> FastAPI:
     app.state.services = services
     for routes in (search_routes, media_routes, library_routes):
         app.include_router(routes.router, prefix="/api")
+    app.add_api_route("/options.js", _options, include_in_schema=False)
     mimetypes.add_type("text/javascript", ".js")  # Windows may have another in its registry.
     app.mount("/", StaticFiles(directory=Path(__file__).with_name("page"), html=True))
     app.add_middleware(Guard, token=token, own_name=own_name)
     app.add_exception_handler(errors.ShotseekError, _failure)
     app.add_exception_handler(RequestValidationError, _misuse)
     return app
+
+
+def _options() -> Response:
+    """The options of a query's parts, as a module for the page."""
+    return Response(
+        f"export const OPTIONS = {to_json(list(registry.options().values()))};", media_type="text/javascript"
+    )
 
 
 def _failure(request: Request, error: Exception) -> Response:

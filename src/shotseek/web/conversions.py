@@ -9,11 +9,11 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from shotseek.errors import ShotseekError
-from shotseek.indexing.executor import Call
-from shotseek.indexing.pool import Pool
 from shotseek.media.reading import Source, Stretch
 from shotseek.results import Video
 from shotseek.web import jobs
+from shotseek.workers.executor import Call
+from shotseek.workers.pool import Pool
 
 LONGEST_SECONDS = 20
 _CACHE_BYTES, _CACHE_FILES = 500_000_000, 1000
@@ -28,7 +28,7 @@ class _Piece:
     readers: int = 0
 
     @property
-    def wish(self) -> Path:
+    def cancellation(self) -> Path:
         return self.file.with_suffix(".wanted")
 
     @property
@@ -45,6 +45,7 @@ class Conversions:
         """The one used last comes last."""
 
     def warm_up(self) -> None:
+        """Start a worker, so that the first playback does not wait for one."""
         with suppress(RuntimeError):
             self._pool.submit(Call(jobs.warm_up, ()))
 
@@ -71,7 +72,7 @@ class Conversions:
         finally:
             piece.readers -= 1
             if not piece.readers:
-                piece.wish.unlink(missing_ok=True)
+                piece.cancellation.unlink(missing_ok=True)
                 if not piece.is_whole:
                     self._drop(key)
 
@@ -85,8 +86,8 @@ class Conversions:
                 self._drop(key)
         piece = _Piece(self._folder / f"{os.urandom(8).hex()}.mp4", Future())
         piece.file.touch()
-        piece.wish.touch()
-        arguments = Source(video.path, video.info.stereo), stretch, side, piece.file, piece.wish
+        piece.cancellation.touch()
+        arguments = Source(video.path, video.info.stereo), stretch, side, piece.file, piece.cancellation
         piece.done = self._pool.submit(Call(jobs.convert, arguments, str(video.path)))
         return piece
 
@@ -95,4 +96,5 @@ class Conversions:
         piece.done.add_done_callback(lambda _: piece.file.unlink(missing_ok=True))
 
     def close(self) -> None:
+        """Stop every conversion."""
         self._pool.close()

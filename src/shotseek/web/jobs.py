@@ -41,16 +41,18 @@ def search(library: str, query: dict[str, Any], files: dict[str, Path]) -> list[
 
 
 def export(library: str, video: Place, start: float, end: float, target: Path) -> None:
+    """Cut a range into a file that is to be downloaded."""
     _library(library).export(video, start, end, target, force=True)
 
 
 def copy_groups(library: str) -> list[CopyGroup]:
+    """Find a library's copies."""
     return _library(library).copy_groups()
 
 
-def convert(source: Source, stretch: Stretch, side: int, target: Path, wish: Path) -> bool:
+def convert(source: Source, stretch: Stretch, side: int, target: Path, cancellation: Path) -> bool:
     """It goes on while the file `wish` exists."""
-    return wish.exists() and playback.convert(source, stretch, side, target, wish.exists)
+    return cancellation.exists() and playback.convert(source, stretch, side, target, cancellation.exists)
 
 
 def warm_up() -> None:

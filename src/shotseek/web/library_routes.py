@@ -15,6 +15,7 @@ router = APIRouter(tags=["library"])
 
 @router.get("/library", response_model=Overview)
 def overview(services: Shared) -> Response:
+    """What the library holds, and how its indexing goes."""
     indexer, status, unbuilt = services.indexer, None, {}
     now = indexer.now
     with suppress(EmptyLibraryError):
@@ -25,6 +26,7 @@ def overview(services: Shared) -> Response:
 
 @router.post("/library/pause", response_model=Overview)
 def pause(services: Shared) -> Response:
+    """Stop indexing. Nothing is lost."""
     services.indexer.pause()
     return overview(services)
 

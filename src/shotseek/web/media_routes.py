@@ -13,7 +13,6 @@ from starlette.background import BackgroundTask
 
 from shotseek import limits
 from shotseek.errors import MissingFileError, UsageError, access_error
-from shotseek.indexing.executor import Call
 from shotseek.media.playback import direct_type
 from shotseek.media.reading import Stretch
 from shotseek.notation import printable
@@ -22,6 +21,7 @@ from shotseek.web import jobs
 from shotseek.web.conversions import LONGEST_SECONDS
 from shotseek.web.schemas import Json, Playable, Seconds
 from shotseek.web.services import Services, Shared
+from shotseek.workers.executor import Call
 
 router = APIRouter(prefix="/videos/{video}", tags=["videos"])
 
@@ -44,6 +44,7 @@ def _stretch(video: Video, start: float, end: float, longest: float) -> Stretch:
 
 @router.get("", response_model=Playable)
 def describe(video: str, services: Shared) -> Response:
+    """A video's path, properties and shots."""
     found = services.library.video(video)
     return Json(Playable(**vars(found), direct=bool(direct_type(found.path, found.info))))
 

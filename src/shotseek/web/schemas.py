@@ -1,15 +1,16 @@
 """What the API takes and gives, beyond the library's own results."""
 
 from dataclasses import dataclass
-from typing import Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from fastapi.responses import JSONResponse
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, create_model
 
 from shotseek import limits
-from shotseek.channels.protocol import Camera, Method
-from shotseek.handoff.formats import Format
-from shotseek.results import CopyGroup, Hit, Progress, Status, Video, to_json
+from shotseek.export.formats import Format
+from shotseek.query import Option, registry
+from shotseek.query.protocol import Method
+from shotseek.results import CopyGroup, Hit, Problem, Progress, Status, Video, to_json
 
 MOMENT = r"^([0-9a-f]{32})@(\d{1,9}(?:\.\d{1,9})?)-(\d{1,9}(?:\.\d{1,9})?)$"
 MomentText = Annotated[str, Field(pattern=MOMENT, description="An indexed range, as VIDEO@START-END.")]
@@ -23,16 +24,14 @@ class Json(JSONResponse):
         return to_json(content).encode()
 
 
-class Search(BaseModel):
-    """The options of `shotseek search`. None of them names a file."""
+class _Search(BaseModel):
+    """The options of `shotseek search` that are no part of the query."""
 
     model_config = ConfigDict(extra="forbid", populate_by_name=True)
 
-    text: str | None = None
     moment: MomentText | None = Field(None, description="An indexed range as the clip, as VIDEO@START-END.")
     like: list[MomentText] = Field([], max_length=12)
     unlike: list[MomentText] = Field([], max_length=12)
-    camera: Camera | None = None
     channels: str | None = None
     method: Method = "best"
     top: int = Field(10, ge=1, le=limits.WEB_TOP)
@@ -50,26 +49,46 @@ class Search(BaseModel):
     token: str | None = Field(None, description="In place of the Authorization header.")
 
 
+def _field(option: Option) -> Any:
+    kind = Literal[option.choices] if option.choices else str | float if option.kind == "time" else str
+    return kind | None, Field(None, description=option.help)
+
+
+UPLOADS = tuple(name for name, option in registry.options().items() if option.kind == "file")
+"""These are sent as files, and never named."""
+if TYPE_CHECKING:
+    Search = _Search
+else:
+    Search = create_model(
+        "Search", __base__=_Search, **{name: _field(o) for name, o in registry.options().items() if name not in UPLOADS}
+    )
+
+
 class RichSearch(Search):
-    start: str | float | None = None
-    end: str | float | None = None
-    stereo: str | None = None
+    """A search in a request's body, which may also hold a sketch."""
+
     sketch: dict[str, Any] | None = None
 
 
 @dataclass(frozen=True)
 class ShownHit(Hit):
+    """A hit, perhaps with its thumbnail."""
+
     thumbnail: str | None = None
     """A data URL, if it was asked for."""
 
 
 @dataclass(frozen=True)
 class Playable(Video):
+    """A video, and how to play it."""
+
     direct: bool
     """Whether a browser should try the file itself."""
 
 
 class Chosen(BaseModel):
+    """A hit that is to be exported."""
+
     video: str
     start: Seconds
     end: Seconds
@@ -79,12 +98,16 @@ class Chosen(BaseModel):
 
 
 class Selection(BaseModel):
+    """Some hits, and the format to export them in."""
+
     format: Format
     hits: list[Chosen] = Field(min_length=1, max_length=limits.WEB_TOP)
 
 
 @dataclass(frozen=True)
 class Indexing:
+    """What the indexing process is doing."""
+
     state: Literal["off", "working", "watching", "paused", "failed"] = "off"
     progress: Progress | None = None
     seconds_left: float | None = None
@@ -93,17 +116,21 @@ class Indexing:
 
 @dataclass(frozen=True)
 class Overview:
+    """The library's status, and the server's."""
+
     status: Status | None
     watched: list[str]
     indexing: Indexing
     unbuilt: dict[str, float]
     """For each channel that some videos lack, about how many seconds it would take."""
-    unread: list[dict[str, str]]
+    unread: list[Problem]
     """The path and reason of each file that could not be reached in the last round."""
 
 
 @dataclass(frozen=True)
 class Copies:
+    """The groups of copies, and whether they are still being sought."""
+
     groups: list[CopyGroup] | None
     """The last answer, if there has been one."""
     working: bool
@@ -112,6 +139,8 @@ class Copies:
 
 @dataclass(frozen=True)
 class Failure:
+    """Why a request was refused."""
+
     detail: str
     channel: str | None = None
     """The channel that would have to be built."""

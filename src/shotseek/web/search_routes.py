@@ -20,21 +20,20 @@ from starlette.datastructures import UploadFile
 
 from shotseek import limits
 from shotseek.errors import FileError, UsageError
-from shotseek.indexing.executor import Call
 from shotseek.library import Library
 from shotseek.notation import parse_pairs
-from shotseek.results import Hit, Moment
+from shotseek.results import Hit, Hits, Moment
 from shotseek.web import jobs
-from shotseek.web.schemas import MOMENT, Json, RichSearch, Search, Selection, ShownHit
+from shotseek.web.schemas import MOMENT, UPLOADS, Json, RichSearch, Search, Selection, ShownHit
 from shotseek.web.services import Services, Shared
+from shotseek.workers.executor import Call
 
 router = APIRouter(tags=["search"])
 
-_FILES = ("image", "clip", "depth", "sketch")
 _LISTS = ("like", "unlike", "weight", "set")
 _SCHEMA = RichSearch.model_json_schema()
 _FORM = _SCHEMA | {
-    "properties": _SCHEMA["properties"] | {name: {"type": "string", "format": "binary"} for name in _FILES}
+    "properties": _SCHEMA["properties"] | {name: {"type": "string", "format": "binary"} for name in UPLOADS}
 }
 _BODY = {"content": {"multipart/form-data": {"schema": _FORM}, "application/json": {"schema": _SCHEMA}}}
 
@@ -58,8 +57,9 @@ def _arguments(asked: Search) -> dict[str, Any]:
 def _shown(library: Library, hits: Sequence[Hit], thumbnails: int) -> Response:
     pictures = library.thumbnails(hits[:thumbnails]) if thumbnails else []
     urls = ["data:image/jpeg;base64," + base64.b64encode(jpeg).decode() for jpeg in pictures]
+    shown = [*(ShownHit(**vars(hit), thumbnail=url) for hit, url in zip(hits, urls, strict=False)), *hits[thumbnails:]]
     return Json(
-        [*(ShownHit(**vars(hit), thumbnail=url) for hit, url in zip(hits, urls, strict=False)), *hits[thumbnails:]]
+        shown, headers={"Shotseek-Notes": json.dumps(hits.notes)} if isinstance(hits, Hits) and hits.notes else None
     )
 
 
@@ -75,10 +75,10 @@ async def search(asked: Annotated[Search, Query()], services: Shared) -> Respons
 @router.post("/search", response_model=list[ShownHit], openapi_extra={"requestBody": _BODY})
 async def search_by_example(request: Request, services: Shared) -> Response:
     """The same, with uploaded files or a sketch. Options may also be in the address."""
-    async with request.form(max_files=len(_FILES), max_fields=100, max_part_size=limits.SKETCH_BYTES) as form:
+    async with request.form(max_files=len(UPLOADS), max_fields=100, max_part_size=limits.SKETCH_BYTES) as form:
         items = [*request.query_params.multi_items(), *form.multi_items()]
         fields: dict[str, Any] = dict(items) | {name: [v for key, v in items if key == name] for name in _LISTS}
-        uploads = {name: fields.pop(name) for name in _FILES if isinstance(fields.get(name), UploadFile)}
+        uploads = {name: fields.pop(name) for name in UPLOADS if isinstance(fields.get(name), UploadFile)}
         try:
             if "json" in request.headers.get("content-type", ""):
                 fields |= await request.json()

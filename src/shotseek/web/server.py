@@ -39,6 +39,7 @@ def serve(
     workers: int | None,
     announce: Callable[[str], None],
 ) -> None:
+    """Serve a library, and index and watch some folders, until Ctrl-C."""
     names = [registry.create(name).name for name in registry.parse_names(channels)]
     if workers is not None:
         checks.count("workers", workers, limits.WORKERS)

@@ -1,5 +1,6 @@
 """What the routes share: the library, and the processes that work beside the server."""
 
+import logging
 import tempfile
 import threading
 from collections.abc import Sequence
@@ -13,19 +14,22 @@ from fastapi import Depends, Request
 
 from shotseek.copies.groups import rechecked
 from shotseek.errors import ShotseekError
-from shotseek.indexing.executor import Call
-from shotseek.indexing.pool import Pool, default_workers
 from shotseek.library import Library
 from shotseek.results import CopyGroup
 from shotseek.web import jobs
 from shotseek.web.conversions import Conversions
 from shotseek.web.indexer import Indexer
 from shotseek.web.schemas import Copies
+from shotseek.workers.executor import Call
+from shotseek.workers.pool import Pool, default_workers
 
 
 class Services:
+    """Everything that lasts as long as the server."""
+
     def __init__(self, library: Library, folders: Sequence[str], channels: Sequence[str], workers: int | None) -> None:
         self.library = library
+        logging.getLogger("shotseek.notes").disabled = True  # They go to the client.
         self._scratch = tempfile.TemporaryDirectory(prefix="shotseek-", ignore_cleanup_errors=True)
         self.scratch = Path(self._scratch.name).resolve()
         self.indexer = Indexer(str(library.path), folders, channels, workers)
@@ -40,6 +44,7 @@ class Services:
         self._copies_of: object = None
 
     def start(self) -> None:
+        """Begin indexing, and load the model."""
         self.indexer.start()
         threading.Thread(target=self._warm_up, daemon=True).start()
 
@@ -63,6 +68,7 @@ class Services:
             return Copies(groups, self._copies is not None, self._copies_of != now or groups != self._groups)
 
     def close(self) -> None:
+        """Stop every process, and delete the temporary files."""
         for part in (self.indexer, self.conversions, self.decoders, self._finder):
             part.close()
         self._scratch.cleanup()

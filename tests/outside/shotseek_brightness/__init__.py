@@ -66,6 +66,8 @@ class FaultyMeter(Meter):
         fault = os.environ.get("FAULT") if frame.size[0] == 128 else None
         if fault == "stall":
             time.sleep(600)
+        elif fault == "bug":
+            raise KeyError("a slip")
         elif fault:
             signal.raise_signal(getattr(signal, fault))
         super().push(frame)

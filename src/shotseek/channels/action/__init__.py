@@ -1,1 +1,1 @@
-"""The `action` channel. docs/methods/fusion.md describes it, and its source paper's steps."""
+"""The `action` channel. docs/methods/fusion.md describes it, and its source paper."""

@@ -5,17 +5,19 @@ import numpy as np
 import pyarrow as pa
 
 from shotseek.arrays import Array
-from shotseek.channels import movement
-from shotseek.channels.action import cuboids
-from shotseek.channels.clips import RATE, Clips, small_size
-from shotseek.channels.flow import Flow, FlowWindows
-from shotseek.channels.moves import MovesChannel
+from shotseek.channels.action.paper import cuboids
+from shotseek.channels.moves.channel import MovesChannel
+from shotseek.channels.moves.sequences import Sequences
 from shotseek.channels.protocol import Needs
-from shotseek.channels.sequences import Sequences
+from shotseek.features import movement
+from shotseek.features.clips import RATE, clips, small_size
+from shotseek.features.flow import Flow, FlowWindows
 from shotseek.media.frame import Frame
 
 
 class Action(MovesChannel):
+    """Finds a move by the optical flow and the edges around its subject."""
+
     name = "action"
     cost = 0.04
     sequences = Sequences(movement.MIRRORED)
@@ -25,17 +27,19 @@ class Action(MovesChannel):
     needs = Needs(side=320, rate=60, exact=True)
 
     def describer(self) -> "_Describer":
-        return _Describer()
+        return _Describer(lean=self.is_lean)
 
 
 class _Describer:
-    def __init__(self) -> None:
-        self._clips, self._windows = Clips(self._find_points), FlowWindows(self._follow)
+    def __init__(self, *, lean: bool) -> None:
+        self._lean = lean
+        self._clips, self._windows = clips(self._find_points), FlowWindows(self._follow)
         self._rows: list[dict[str, object]] = []
         self._points: list[tuple[float, bytes]] = []
 
     def push(self, frame: Frame) -> None:
-        self._clips.push(frame, cv2.cvtColor(frame.rgb(*small_size(frame)), cv2.COLOR_RGB2GRAY))
+        if not self._lean:
+            self._clips.push_frame(frame, cv2.cvtColor(frame.rgb(*small_size(frame)), cv2.COLOR_RGB2GRAY))
         self._windows.push(frame)
 
     def _find_points(self, start: float, clip: Array) -> None:

@@ -1,1 +1,1 @@
-"""The `depth` channel. docs/methods/fusion.md describes it, and its source paper's steps."""
+"""The `depth` channel. docs/methods/fusion.md describes it, and its source paper."""

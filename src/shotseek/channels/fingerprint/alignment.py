@@ -1,4 +1,4 @@
-"""Align two traces in time, and follow the alignment as far as it holds."""
+"""Align two thumbnail sequences in time, and follow the alignment as far as it holds."""
 
 from dataclasses import dataclass, replace
 from itertools import groupby
@@ -8,8 +8,8 @@ import numpy as np
 from shotseek.arrays import Array
 from shotseek.channels.fingerprint.changes import BLANK, CONFLICT, DIFFERENT, MOVING, NARROW, STILL, Chunk, compare
 from shotseek.channels.fingerprint.geometry import GRID, Fit, fit_picture, refine, shared_textures
-from shotseek.channels.fingerprint.lines import LEAST_FIT, SPEEDS, Line, best_line, distances
-from shotseek.channels.fingerprint.trace import Trace
+from shotseek.channels.fingerprint.sequence import ThumbnailSequence
+from shotseek.channels.fingerprint.time_map import LEAST_FIT, SPEEDS, TimeMap, best_time_map, distances
 
 _SEARCH_SECONDS, _ANCHOR_SECONDS, _CHUNK_SECONDS = 8.0, 2.5, 8.0
 _PROOF = 0.72
@@ -37,34 +37,40 @@ class Piece:
 
 @dataclass(frozen=True)
 class Alignment:
+    """How a range of one video lies over another, in time and in the picture."""
+
     pieces: list[Piece]
-    """Consecutive."""
-    line: Line
+    """They follow each other without a gap."""
+    time_map: TimeMap
     fit: Fit
     overlay: Array
     """Where, on the shared grid, the two differ even while they move alike: a logo, say."""
 
     def swapped(self) -> "Alignment":
-        pieces = [replace(p, start=float(self.line(p.start)), end=float(self.line(p.end))) for p in self.pieces]
-        return Alignment(pieces, self.line.inverse(), self.fit.swapped(), self.overlay)
+        """The same alignment, from the other video's side."""
+        pieces = [replace(p, start=float(self.time_map(p.start)), end=float(self.time_map(p.end))) for p in self.pieces]
+        return Alignment(pieces, self.time_map.inverse(), self.fit.swapped(), self.overlay)
 
 
-def align(a: Trace, b: Trace, time_a: float, time_b: float, reach: float = np.inf) -> Alignment | None:
+def align(
+    a: ThumbnailSequence, b: ThumbnailSequence, time_a: float, time_b: float, reach: float = np.inf
+) -> Alignment | None:
     """From a guess that these two moments show the same, give or take some seconds, and no farther than `reach`."""
     if len(a.near(time_a, 3)[0]) > 1.5 * len(b.near(time_b, 3)[0]) and sample_rate(a, time_a) > 1.5 * sample_rate(
         b, time_b
     ):
-        # Each sample of the sparser trace has a partner in the denser, but not the other way round.
+        # Each sample of the sparser sequence has a partner in the denser, but not the other way round.
         found = _align(b, a, time_b, time_a, reach)
         return found and found.swapped()
     return _align(a, b, time_a, time_b, reach)
 
 
-def sample_rate(trace: Trace, time: float) -> float:
-    return len(trace.near(time, 3)[0]) / max(0.1, min(time + 3, trace.end) - max(time - 3, trace.start))
+def sample_rate(sequence: ThumbnailSequence, time: float) -> float:
+    """How many pictures a second a sequence has around a time."""
+    return len(sequence.near(time, 3)[0]) / max(0.1, min(time + 3, sequence.end) - max(time - 3, sequence.start))
 
 
-def _align(a: Trace, b: Trace, time_a: float, time_b: float, reach: float) -> Alignment | None:
+def _align(a: ThumbnailSequence, b: ThumbnailSequence, time_a: float, time_b: float, reach: float) -> Alignment | None:
     times_a, pictures_a = a.near(time_a, _ANCHOR_SECONDS)
     times_b, pictures_b = b.near(time_b, _SEARCH_SECONDS)
     if not len(times_a) or not len(times_b):
@@ -72,16 +78,16 @@ def _align(a: Trace, b: Trace, time_a: float, time_b: float, reach: float) -> Al
     at = int(np.abs(times_a - time_a).argmin())
     stride = 1 + len(times_b) // 48
     found = fit_picture(pictures_a[at], pictures_b[::stride], int(np.abs(times_b[::stride] - time_b).argmin()))
-    if found is None or found[1].likeness < LEAST_FIT - 0.1:
+    if found is None or found[1].similarity < LEAST_FIT - 0.1:
         return None
-    fit, guess = found[1], Line(1, time_b - time_a)
+    fit, guess = found[1], TimeMap(1, time_b - time_a)
     for attempt in range(2):
         gaps = distances(shared_textures(pictures_a, fit.a), shared_textures(pictures_b, fit.b))
-        line, peaked = best_line(times_a, times_b, gaps, at, guess)
+        time_map, peaked = best_time_map(times_a, times_b, gaps, at, guess)
         if attempt or peaked < 0.45:
             break
         # The geometry was fitted to a frame that may have been some way off in time.
-        partners = np.abs(times_b - line(times_a)[:, None]).argmin(axis=1)
+        partners = np.abs(times_b - time_map(times_a)[:, None]).argmin(axis=1)
         best = int(gaps[np.arange(len(times_a)), partners].argmin())
         better = refine(pictures_a[best], pictures_b[partners[best]], fit)
         if np.allclose(better.b, fit.b, atol=0.004) and np.allclose(better.a, fit.a, atol=0.004):
@@ -89,36 +95,38 @@ def _align(a: Trace, b: Trace, time_a: float, time_b: float, reach: float) -> Al
         fit = better
     if peaked < 0.45:
         return None
-    return _follow(a, b, float(times_a[at]), line, fit, reach)
+    return _follow(a, b, float(times_a[at]), time_map, fit, reach)
 
 
-def _refit(line: Line, chunks: list[Chunk]) -> Line:
+def _refit(time_map: TimeMap, chunks: list[Chunk]) -> TimeMap:
     """Fit the line to when the moving samples were met. The usual speeds are preferred while they fit as well."""
     times, partners = (
         np.concatenate([getattr(c, name)[c.states == MOVING] for c in chunks]) for name in ("times", "partners")
     )
     if len(times) < 4:
-        return line
+        return time_map
     spread = ((times - times.mean()) ** 2).sum()
-    speed = (((times - times.mean()) * (partners - partners.mean())).sum() + 0.3 * line.speed) / (spread + 0.3)
+    speed = (((times - times.mean()) * (partners - partners.mean())).sum() + 0.3 * time_map.speed) / (spread + 0.3)
     usual = SPEEDS[np.abs(SPEEDS - speed).argmin()]
     for plain in (1.0, usual):
         if abs(plain - speed) * np.ptp(times) < max(0.1, 1.2 * min(np.median(np.diff(times)), 0.4)):
             speed = plain
             break
     speed = np.clip(speed, 0.62, 1.6)
-    return Line(float(speed), float(np.median(partners - speed * times)))
+    return TimeMap(float(speed), float(np.median(partners - speed * times)))
 
 
-def _follow(a: Trace, b: Trace, time: float, line: Line, fit: Fit, reach: float) -> Alignment | None:
+def _follow(
+    a: ThumbnailSequence, b: ThumbnailSequence, time: float, time_map: TimeMap, fit: Fit, reach: float
+) -> Alignment | None:
     low, high = time - _ANCHOR_SECONDS, time + _ANCHOR_SECONDS
-    anchor = compare(a, b, low, high, line, fit)
+    anchor = compare(a, b, low, high, time_map, fit)
     if anchor is None or (anchor.states == CONFLICT).sum() > 2 + (anchor.states == MOVING).sum():
         return None
-    better = _refit(line, [anchor])
-    if np.abs(better(anchor.times) - line(anchor.times)).max() > 0.06:
+    better = _refit(time_map, [anchor])
+    if np.abs(better(anchor.times) - time_map(anchor.times)).max() > 0.06:
         anchor = compare(a, b, low, high, better, fit) or anchor
-    chunks, line = [anchor], better
+    chunks, time_map = [anchor], better
     while True:
         times, states, agreement = (
             np.concatenate([getattr(c, name) for c in chunks]) for name in ("times", "states", "agreement")
@@ -130,30 +138,32 @@ def _follow(a: Trace, b: Trace, time: float, line: Line, fit: Fit, reach: float)
         if first > last:
             return None
         back = times[first] - times[0] <= _GAP_SECONDS and low > max(
-            a.start, time - reach, float(line.inverse()(b.start))
+            a.start, time - reach, float(time_map.inverse()(b.start))
         )
-        on = times[-1] - times[last] <= _GAP_SECONDS and high < min(a.end, time + reach, float(line.inverse()(b.end)))
+        on = times[-1] - times[last] <= _GAP_SECONDS and high < min(
+            a.end, time + reach, float(time_map.inverse()(b.end))
+        )
         if not (back or on):
             break
         length = min(max(high - low, _CHUNK_SECONDS) / 2, 60) if high - low > 60 else _CHUNK_SECONDS
         if back:
             low -= length
-            chunks[:0] = filter(None, [compare(a, b, low, low + length, line, fit)])
+            chunks[:0] = filter(None, [compare(a, b, low, low + length, time_map, fit)])
         if on:
             high += length
-            chunks += filter(None, [compare(a, b, high - length, high, line, fit)])
-        line = _refit(line, chunks)
+            chunks += filter(None, [compare(a, b, high - length, high, time_map, fit)])
+        time_map = _refit(time_map, chunks)
 
     # A copy's edge lies between the last sample that agrees and the first that does not.
     edges = np.concatenate([[max(low, a.start)], (times[1:] + times[:-1]) / 2, [min(high, a.end)]])
-    edges = np.clip(edges, float(line.inverse()(b.start)), float(line.inverse()(b.end)))
+    edges = np.clip(edges, float(time_map.inverse()(b.start)), float(time_map.inverse()(b.end)))
     run = slice(first, last + 1)
     pieces = _pieces(
         edges[first : last + 2], states[run], agreement[run], np.concatenate([c.breadth for c in chunks])[run]
     )
     proven = [chunk.overlay for chunk in chunks if 2 * (chunk.states == MOVING).sum() > len(chunk.states)]
     overlay = np.mean(proven, axis=0) > 0.5 if proven else np.zeros((GRID, GRID), bool)
-    return Alignment(pieces, line, fit, overlay) if pieces else None
+    return Alignment(pieces, time_map, fit, overlay) if pieces else None
 
 
 def _run(times: Array, states: Array, at: int) -> tuple[int, int]:

@@ -1,4 +1,4 @@
-"""Judge, sample by sample, whether two aligned traces change alike.
+"""Judge, sample by sample, whether two aligned thumbnail sequences change alike.
 
 That two pictures look alike proves little: so do two takes, or two hours from one camera. What proves a copy is that
 they *change* alike, step after step. A stretch in which nothing changes is therefore kept apart as unproven.
@@ -10,9 +10,9 @@ import numpy as np
 
 from shotseek.arrays import Array
 from shotseek.channels.fingerprint.geometry import GRID, Fit, shared_textures
-from shotseek.channels.fingerprint.lines import Line
+from shotseek.channels.fingerprint.sequence import ThumbnailSequence
 from shotseek.channels.fingerprint.signature import blur
-from shotseek.channels.fingerprint.trace import Trace
+from shotseek.channels.fingerprint.time_map import TimeMap
 
 _STEP_SECONDS = 0.35
 _SLACK_SECONDS = (0.08, 0.22)
@@ -26,6 +26,8 @@ DIFFERENT, STILL, MOVING, BLANK, CONFLICT, NARROW = range(6)
 
 @dataclass(frozen=True)
 class Chunk:
+    """The judged samples of some seconds of an alignment."""
+
     times: Array
     states: Array
     agreement: Array
@@ -42,7 +44,7 @@ def _blocks(values: Array) -> Array:
     return np.asarray(_POOLING @ values @ _POOLING.T)
 
 
-def _partners(times: Array, first: Array, times_b: Array, second: Array, line: Line) -> tuple[Array, Array]:
+def _partners(times: Array, first: Array, times_b: Array, second: Array, time_map: TimeMap) -> tuple[Array, Array]:
     """For each texture, the closest blend of two consecutive ones of `b` near the line, and its time."""
     x, y = first.reshape(len(first), -1), second.reshape(len(second), -1)
     following = np.minimum(np.arange(len(y)) + 1, len(y) - 1)
@@ -52,27 +54,30 @@ def _partners(times: Array, first: Array, times_b: Array, second: Array, line: L
     shares = np.clip(along / (lengths + 1e-6), 0, 1)
     errors = (y * y).sum(axis=1) - 2 * x @ y.T - 2 * shares * along + shares**2 * lengths
     when = times_b + shares * (times_b[following] - times_b)
-    late = np.maximum(times_b - line(times)[:, None], line(times)[:, None] - times_b[following])
+    late = np.maximum(times_b - time_map(times)[:, None], time_map(times)[:, None] - times_b[following])
     slack = np.clip(0.6 * np.ptp(times) / len(times), *_SLACK_SECONDS)
     best = np.argmin(errors + 1e4 * np.maximum(late - slack, 0), axis=1)
     rows = np.arange(len(x))
     return (y[best] + shares[rows, best, None].astype(np.float32) * steps[best]).reshape(first.shape), when[rows, best]
 
 
-def compare(a: Trace, b: Trace, start: float, end: float, line: Line, fit: Fit) -> Chunk | None:
+def compare(
+    a: ThumbnailSequence, b: ThumbnailSequence, start: float, end: float, time_map: TimeMap, fit: Fit
+) -> Chunk | None:
+    """Judge each sample of `a` from `start` to `end` against its partner in `b`."""
     times, pictures = a.between(start - 1.1, end + 1.1)
-    times_b, pictures_b = b.between(float(line(start)) - 2.5, float(line(end)) + 2.5)
+    times_b, pictures_b = b.between(float(time_map(start)) - 2.5, float(time_map(end)) + 2.5)
     if not len(times) or not len(times_b):
         return None
     first = shared_textures(pictures, fit.a)
-    second, partners = _partners(times, first, times_b, shared_textures(pictures_b, fit.b), line)
+    second, partners = _partners(times, first, times_b, shared_textures(pictures_b, fit.b), time_map)
 
     energy, error = _blocks(first**2 + second**2), _blocks((first - second) ** 2)
     textured = energy > 0.15
     agrees = textured & (error < 0.35 * energy)
     blank = textured.sum(axis=(1, 2)) < 2
     alike = ~blank & (agrees.sum(axis=(1, 2)) >= 0.45 * textured.sum(axis=(1, 2)))
-    inside = (line(times) > b.start - 0.1) & (line(times) < b.end + 0.05)
+    inside = (time_map(times) > b.start - 0.1) & (time_map(times) < b.end + 0.05)
     alike &= inside
     states = np.where(blank & inside, BLANK, np.where(alike, STILL, DIFFERENT))
 

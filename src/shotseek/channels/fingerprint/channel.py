@@ -13,7 +13,7 @@ from shotseek.channels.fingerprint import signature as sig
 from shotseek.channels.fingerprint.alignment import align
 from shotseek.channels.fingerprint.changes import MOVING, NARROW, STILL
 from shotseek.channels.fingerprint.geometry import fit_picture
-from shotseek.channels.fingerprint.trace import Trace, pack
+from shotseek.channels.fingerprint.sequence import ThumbnailSequence, pack
 from shotseek.channels.protocol import Channel, Clip, Evidence, Query, Rows, Span
 from shotseek.media.frame import Frame
 from shotseek.media.pictures import resize
@@ -21,11 +21,15 @@ from shotseek.media.pictures import resize
 _VECTOR = pa.list_(pa.float16(), 64)
 _EXAMINED = 5
 """How many of its own candidates, and how many of the likeliest spans, a query is aligned with."""
+_VERIFIED = 0.99
+"""The relevance of the very footage that was asked for."""
 _PROBES = 3
 _LEAST_SIGNATURE, _SAME_PICTURE = 0.6, 0.8
 
 
 class Fingerprint(Channel):
+    """Verifies that a span is the very footage of a picture or a clip."""
+
     name = "fingerprint"
     schema = pa.schema(
         {"time": pa.float64(), "vector": _VECTOR, "offsets": pa.list_(pa.float32()), "pictures": pa.binary()}
@@ -37,16 +41,17 @@ class Fingerprint(Channel):
         return _Describer()
 
     def matcher(self, query: Query, rows: Rows) -> "_Matcher | None":
-        # Words beside an example ask for something other than the example itself.
-        return None if query.text else _Matcher(query, rows)
+        return None if query.clip and not len(query.clip.rows[self.name]) else _Matcher(query, rows)
 
 
-def stored_trace(rows: Rows, video: str) -> Trace:
-    return Trace.stored(partial(rows.between, video), 0, rows.seconds(video))
+def stored_sequence(rows: Rows, video: str) -> ThumbnailSequence:
+    """An indexed video's thumbnail sequence, read as it is needed."""
+    return ThumbnailSequence.stored(partial(rows.between, video), 0, rows.seconds(video))
 
 
-def clip_trace(clip: Clip) -> Trace:
-    return Trace.of(clip.rows[Fingerprint.name], clip.start, clip.end)
+def clip_sequence(clip: Clip) -> ThumbnailSequence:
+    """A query clip's thumbnail sequence."""
+    return ThumbnailSequence.of(clip.rows[Fingerprint.name], clip.start, clip.end)
 
 
 class _Describer:
@@ -77,7 +82,7 @@ class _Describer:
 class _Matcher:
     def __init__(self, query: Query, rows: Rows) -> None:
         self._rows = rows
-        self._clip = clip_trace(query.clip) if query.clip else None
+        self._clip = clip_sequence(query.clip) if query.clip else None
         self._image = None if query.image is None else sig.tiny(resize(query.image, 64, 64))
         probes: list[tuple[float, Array]] = [] if self._image is None else [(0, sig.signature(self._image))]
         if query.clip:
@@ -109,43 +114,48 @@ class _Matcher:
         return [self._judged.get(span) for span in spans]
 
     def _judge(self, span: Span, guesses: list[tuple[float, float]]) -> Evidence | None:
-        trace = stored_trace(self._rows, span.video)
+        sequence = stored_sequence(self._rows, span.video)
         found = []
         for at, time in guesses:
             if self._image is not None:
-                found.append(_find_picture(self._image, trace, span, time))
+                found.append(_find_picture(self._image, sequence, span, time))
             if self._clip and not any(found):
-                found.append(_find_clip(self._clip, trace, span, at, time))
+                found.append(_find_clip(self._clip, sequence, span, at, time))
         return max(filter(None, found), key=lambda evidence: evidence.score, default=None)
 
 
-def _strength(likeness: float) -> float:
+def _strength(similarity: float) -> float:
     """0 where pictures begin to look the same, and about 2 where they are. The last hundredths count most."""
-    return 0.5 * math.log((1 - _SAME_PICTURE) / (1.004 - likeness))
+    return 0.5 * math.log((1 - _SAME_PICTURE) / (1.004 - similarity))
 
 
-def _find_picture(picture: Array, trace: Trace, span: Span, guess: float) -> Evidence | None:
-    times, pictures = trace.between(max(span.start, guess - 15), min(span.end, guess + 15))
+def _find_picture(picture: Array, sequence: ThumbnailSequence, span: Span, guess: float) -> Evidence | None:
+    times, pictures = sequence.between(max(span.start, guess - 15), min(span.end, guess + 15))
     found = fit_picture(picture, pictures, int(np.abs(times - guess).argmin())) if len(times) else None
-    if not found or _strength(found[1].likeness) <= 0:
+    if not found or _strength(found[1].similarity) <= 0:
         return None
-    return Evidence(_strength(found[1].likeness), float(times[found[0]]))
+    return Evidence(_strength(found[1].similarity), float(times[found[0]]), relevance=_VERIFIED)
 
 
-def _find_clip(clip: Trace, trace: Trace, span: Span, at: float, guess: float) -> Evidence | None:
+def _find_clip(
+    clip: ThumbnailSequence, sequence: ThumbnailSequence, span: Span, at: float, guess: float
+) -> Evidence | None:
     """Its time is where the clip's footage starts in the span."""
-    found = align(clip, trace, at, guess, reach=30)
+    found = align(clip, sequence, at, guess, reach=30)
     if found is None:
         return None
     moving = [p.score for p in found.pieces if p.kind == MOVING or (p.kind == NARROW and p.score > 0.92)]
     pieces = [piece for piece in found.pieces if piece.kind in (MOVING, NARROW, STILL)]
     share = sum(piece.end - piece.start for piece in pieces) / min(clip.end - clip.start, 60)
     still = all(piece.kind == STILL for piece in pieces)
-    if not pieces or not (moving or (still and share > 0.9 and _strength(found.fit.likeness) > 0.5)):
+    if not pieces or not (moving or (still and share > 0.9 and _strength(found.fit.similarity) > 0.5)):
         return None
-    start, end = max(span.start, float(found.line(pieces[0].start))), min(span.end, float(found.line(pieces[-1].end)))
+    start, end = (
+        max(span.start, float(found.time_map(pieces[0].start))),
+        min(span.end, float(found.time_map(pieces[-1].end))),
+    )
     if end - start < min(0.4, (clip.end - clip.start) / 2):
         return None
     weight = 0.5 + 0.5 * min(1, (end - start) / (clip.end - clip.start))
-    quality = 1 + max(moving) if moving else _strength(found.fit.likeness) / 2
-    return Evidence(weight * quality, round(start, 3))
+    quality = 1 + max(moving) if moving else _strength(found.fit.similarity) / 2
+    return Evidence(weight * quality, round(start, 3), relevance=_VERIFIED)

@@ -12,7 +12,7 @@ from shotseek.channels.fingerprint.signature import CROPS, SIDE, TURNS
 GRID = 24
 """The side of the square on which the shared part of two pictures is compared."""
 _TERMS = 11
-_LEAST_LIKENESS, _CLEAR = 0.45, 0.9
+_LEAST_SIMILARITY, _CLEAR = 0.45, 0.9
 _PLAIN_BONUS = 0.03
 """Most copies are not cropped."""
 
@@ -23,16 +23,18 @@ class Fit:
 
     a: Array
     b: Array
-    likeness: float
+    similarity: float
     a_share: float = 1.0
     """How much of what `a` shows inside its bars is in that part."""
     b_share: float = 1.0
 
     def swapped(self) -> "Fit":
-        return Fit(self.b, self.a, self.likeness, self.b_share, self.a_share)
+        """The same fit, from the other picture's side."""
+        return Fit(self.b, self.a, self.similarity, self.b_share, self.a_share)
 
 
 def shared_textures(pictures: Array, where: Array) -> Array:
+    """The textures of the part of some pictures that `where` names."""
     return sig.texture(sig.resample(pictures, where, GRID))
 
 
@@ -44,15 +46,15 @@ def fit_picture(picture: Array, others: Array, likely: int) -> tuple[int, Fit] |
         (find(picture), find(others[likely])) for find in (sig.content_box, _whole, sig.clear_box)
     ):
         score, index, a_to_b = _best_view(sig.without_bands(picture), others, likely, *boxes)
-        if score >= _LEAST_LIKENESS:
+        if score >= _LEAST_SIMILARITY:
             fit = _overlap(picture, others[index], a_to_b)
-            best = (index, fit) if best is None or fit.likeness > best[1].likeness else best
-            if fit.likeness >= _CLEAR:
+            best = (index, fit) if best is None or fit.similarity > best[1].similarity else best
+            if fit.similarity >= _CLEAR:
                 break
     if best is None:
         return None
     plain = _overlap(picture, others[best[0]], np.eye(3))
-    return best[0], refine(picture, others[best[0]], plain if plain.likeness > best[1].likeness - 0.01 else best[1])
+    return best[0], refine(picture, others[best[0]], plain if plain.similarity > best[1].similarity - 0.01 else best[1])
 
 
 def _whole(picture: Array) -> sig.Box:
@@ -83,7 +85,7 @@ def _best_view(picture: Array, others: Array, likely: int, box_a: sig.Box, box_b
 def refine(a: Array, b: Array, earlier: Fit) -> Fit:
     """Adjust a fit to these two pictures, if that makes them agree better."""
     rough = _overlap(a, b, earlier.b @ np.linalg.inv(earlier.a))
-    if rough.likeness > 0.985:
+    if rough.similarity > 0.985:
         return rough
     to_pixels = np.array([[GRID, 0, -0.5], [0, GRID, -0.5], [0, 0, 1]])
     try:
@@ -102,7 +104,7 @@ def refine(a: Array, b: Array, earlier: Fit) -> Fit:
         return rough
     moved = rough.b @ np.linalg.inv(to_pixels) @ np.vstack([nudge, [0, 0, 1]]) @ to_pixels
     fine = _overlap(a, b, moved @ np.linalg.inv(rough.a))
-    return fine if 1 - fine.likeness < 0.85 * (1 - rough.likeness) else rough
+    return fine if 1 - fine.similarity < 0.85 * (1 - rough.similarity) else rough
 
 
 def _overlap(a: Array, b: Array, a_to_b: Array) -> Fit:
@@ -113,6 +115,6 @@ def _overlap(a: Array, b: Array, a_to_b: Array) -> Fit:
     where_a = sig.placement((low[0], low[1], size[0], size[1]))
     where_b = a_to_b @ where_a
     first, second = shared_textures(a, where_a).ravel(), shared_textures(b, where_b).ravel()
-    likeness = 2 * first @ second / (first @ first + second @ second + 1e-6)
+    similarity = 2 * first @ second / (first @ first + second @ second + 1e-6)
     shares = size.prod() / (width * height), abs(np.linalg.det(where_b)) / (box_b[2] * box_b[3])
-    return Fit(where_a, where_b, float(likeness), *map(float, shares))
+    return Fit(where_a, where_b, float(similarity), *map(float, shares))

@@ -31,6 +31,7 @@ TURNS = [
 
 
 def tiny(picture: Array) -> Array:
+    """A picture as 32 x 32 greys."""
     return cv2.resize(cv2.cvtColor(picture, cv2.COLOR_RGB2GRAY), (SIDE, SIDE), interpolation=cv2.INTER_AREA)
 
 
@@ -41,6 +42,7 @@ def _gaussian(side: int, sigma: float) -> Array:
 
 
 def blur(pictures: Array, sigma: float) -> Array:
+    """A Gaussian blur of each of some square pictures."""
     weights = _gaussian(pictures.shape[-1], sigma)
     return np.asarray(weights @ (pictures.reshape(-1, len(weights)) @ weights.T).reshape(pictures.shape))
 
@@ -124,7 +126,7 @@ def _taps(where: bytes, side: int) -> tuple[Array, Array]:
 
 @cache
 def _cosines(terms: int) -> tuple[Array, Array]:
-    """For each crop, the lowest cosine waves across it and down it."""
+    """For each crop, the low-frequency DCT bases across it and down it."""
     centres = (np.arange(SIDE) + 0.5) / SIDE
 
     def waves(start: float, length: float) -> Array:

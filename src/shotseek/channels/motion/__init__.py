@@ -1,1 +1,1 @@
-"""The `motion` channel. docs/methods/motion.md describes it, and its source paper's steps."""
+"""The `motion` channel. docs/methods/motion.md describes it, and its source paper."""

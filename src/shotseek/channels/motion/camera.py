@@ -20,6 +20,7 @@ _ZOOM_WEIGHT = np.array([1, 1, 0.9], np.float32)
 
 
 def speed(moves: Array) -> Array:
+    """The length of each move, in picture sizes a second."""
     return np.asarray(np.linalg.norm(moves[..., :3] * _ZOOM_WEIGHT, axis=-1))
 
 
@@ -32,6 +33,7 @@ def resemblance(moves: Array, name: str) -> Array:
 
 
 def name_of(move: Array) -> str:
+    """The name that fits a move best."""
     return (
         max([*MOVES, "still"], key=lambda name: float(resemblance(move, name)))
         if speed(move) > STILL_SPEED

@@ -7,25 +7,30 @@ import numpy as np
 import pyarrow as pa
 
 from shotseek.arrays import Array, unit
-from shotseek.channels import movement
 from shotseek.channels.columns import Scan, array_of, mean_vectors, rows_in, vector_column
-from shotseek.channels.flow import Flow, FlowWindows
-from shotseek.channels.motion import bounded, camera
-from shotseek.channels.motion.key_rows import KeyRows
-from shotseek.channels.protocol import Channel, Evidence, Needs, Query, Rows, Setting, Span
+from shotseek.channels.motion import camera
+from shotseek.channels.motion.paper import bounded
+from shotseek.channels.motion.paper.key_rows import KeyRows
+from shotseek.channels.motion.paper.matcher import KEY_ROW, NO_MOTION, PaperMatcher, key_rows_of
+from shotseek.channels.protocol import Channel, Evidence, Needs, Query, Rows, Span
 from shotseek.errors import NothingToMatchError, UsageError
+from shotseek.features import movement
+from shotseek.features.flow import Flow, FlowWindows
 from shotseek.media.frame import Frame
+from shotseek.query.protocol import Setting
 from shotseek.shots.zncc import parse_count
 
 _VECTOR, _CAMERA = pa.list_(pa.float16(), movement.SUMMARY_SIZE), pa.list_(pa.float32(), 4)
-_KEY_ROW = 7
+PRIOR = 0.6
+"""In fusion. From `benchmarks/fit_fusion.py`."""
 _FIT_VIDEOS = 2000
 _LEAST_AMOUNT = 2e-4
 _MIRROR_COST = 0.02
-_NO_MOTION = "nothing moves in the clip, so there is no motion to compare"
 
 
 class Motion(Channel):
+    """Finds shots by how the camera and the subject move."""
+
     name = "motion"
     schema = pa.schema(
         {
@@ -38,6 +43,7 @@ class Motion(Channel):
         }
     )
     parts = frozenset({"clip", "camera"})
+    has_paper_rows = True
     needs = Needs(side=320, rate=1000, exact=True, every_frame=False, motion_vectors=True)
     build_defaults: ClassVar[Mapping[str, Setting]] = {"k": "5", "estimated": False}
     search_defaults: ClassVar[Mapping[str, Setting]] = {"dims": 2}
@@ -48,36 +54,34 @@ class Motion(Channel):
             raise UsageError(f"motion.dims must be from 1 to 5, not {self.settings['dims']}")
 
     def describer(self) -> "_Describer":
-        return _Describer(KeyRows(parse_count(str(self.settings["k"])), estimated=bool(self.settings["estimated"])))
+        key_rows = KeyRows(parse_count(str(self.settings["k"])), estimated=bool(self.settings["estimated"]))
+        return _Describer(key_rows, lean=self.is_lean)
 
     def fit(self, rows: Rows) -> Mapping[str, Array]:
         tables = rows.of(rows.videos()[:_FIT_VIDEOS]).values()
         if not tables:
             return {}
         centre = sum(array_of(table, "vector").mean(axis=0) for table in tables) / (len(tables) + 1)
-        pca = bounded.fit_pca(_key_rows(rows.everything(["key_rows"]))[:, 1:6])
+        pca = bounded.fit_pca(key_rows_of(rows.everything(["key_rows"]))[:, 1:6])
         return {"centre": (centre + np.asarray(centre)[movement.SUMMARY_MIRRORED]) / 2, **pca}
 
-    def matcher(self, query: Query, rows: Rows) -> "_Matcher | _PaperMatcher":
-        if query.method == "paper" and query.clip and not query.camera:
-            return _PaperMatcher(query.clip.rows[self.name], rows, int(self.settings["dims"]))
+    def matcher(self, query: Query, rows: Rows) -> "_Matcher | PaperMatcher":
+        if query.method == "paper" and query.clip:
+            return PaperMatcher(query.clip.rows[self.name], rows, int(self.settings["dims"]))
         return _Matcher(query, rows)
-
-
-def _key_rows(table: pa.Table) -> Array:
-    """Time, D, C, I, alpha, beta, and whether the vectors were the codec's."""
-    return np.asarray(table["key_rows"].combine_chunks().flatten().to_numpy()).reshape(-1, _KEY_ROW)
 
 
 class _Describer:
     """One row for every few seconds of a shot. It also holds the paper's rows for the key frames in those seconds."""
 
-    def __init__(self, key_rows: KeyRows) -> None:
+    def __init__(self, key_rows: KeyRows, *, lean: bool) -> None:
+        self._lean = lean
         self._key_rows, self._windows = key_rows, FlowWindows(self._describe)
         self._rows: list[tuple[float, float, Array, float, Array]] = []
 
     def push(self, frame: Frame) -> None:
-        self._key_rows.push(frame)
+        if not self._lean:
+            self._key_rows.push(frame)
         self._windows.push(frame)
 
     def _describe(self, time: float, flows: list[Flow]) -> None:
@@ -98,7 +102,7 @@ class _Describer:
         if not self._rows:
             return Motion.schema.empty_table()
         times, seconds, moves, amounts, vectors = map(list, zip(*self._rows, strict=True))
-        keys = np.array(self._key_rows.rows, float).reshape(-1, _KEY_ROW)
+        keys = np.array(self._key_rows.rows, float).reshape(-1, KEY_ROW)
         held = [part.ravel() for part in np.split(keys, keys[:, 0].searchsorted(times[1:]))]
         columns = [times, np.float32(seconds), vector_column(moves, _CAMERA), np.float32(amounts)]  # type: ignore[arg-type]
         return pa.table([*columns, vector_column(vectors, _VECTOR), held], schema=Motion.schema)
@@ -109,6 +113,8 @@ class _Matcher:
         self._rows, self._named = rows, query.camera
         self._centre = rows.fit.get("centre", np.zeros(movement.SUMMARY_SIZE, np.float32))
         self._windows = 0
+        if query.clip and not len(query.clip.rows[Motion.name]):
+            raise NothingToMatchError(NO_MOTION)
         if query.clip:
             own = {
                 name: array_of(query.clip.rows[Motion.name], name) for name in ("seconds", "camera", "amount", "vector")
@@ -122,8 +128,8 @@ class _Matcher:
                 self._subjects = np.array([subject, (1 - _MIRROR_COST) * subject[movement.SUMMARY_MIRRORED]])
                 # The camera counts for as much as it accounts for what moves.
                 self._camera_share = 0.05 + 0.95 * sweep / (sweep + 4 * amount + 1e-4)
-            elif not self._named:
-                raise NothingToMatchError(_NO_MOTION)
+            else:
+                raise NothingToMatchError(NO_MOTION)
 
     def candidates(self, count: int) -> list[tuple[str, float]]:
         found = []
@@ -143,7 +149,7 @@ class _Matcher:
         return [self._judge(columns) if columns else None for columns in held]
 
     def trust(self, spans: Sequence[Span]) -> float:
-        return 0.6
+        return PRIOR
 
     def likeness(self, spans: Sequence[Span]) -> Array:
         pooled = unit(mean_vectors(self._rows, spans, movement.SUMMARY_SIZE) - self._centre)
@@ -160,8 +166,7 @@ class _Matcher:
             pooled = _runs(held["vector"] * weights, length) / _runs(weights, length)
             subject = (unit(pooled - self._centre) @ self._subjects.T).max(axis=1)
             subject *= np.minimum(1, _runs(held["amount"], length) / length / _LEAST_AMOUNT)
-            share = 0.5 if self._named else self._camera_share
-            scores = share * scores + (1 - share) * subject
+            scores = self._camera_share * scores + (1 - self._camera_share) * subject
         best = int(scores.argmax())
         score = float(scores[best])
         weak = camera.name_of(moves[best]) != self._named if self._named else score < 0.3
@@ -175,59 +180,3 @@ def _pooled(vectors: Array, weights: Array) -> Array:
 def _runs(values: Array, length: int) -> Array:
     """The sum of each run of consecutive rows."""
     return np.asarray(np.lib.stride_tricks.sliding_window_view(values, length, axis=0).sum(axis=-1))
-
-
-class _PaperMatcher:
-    def __init__(self, own: pa.Table, rows: Rows, dims: int) -> None:
-        self._rows, self._dims = rows, dims
-        keys = _key_rows(own)
-        if not keys[:, 1].any():
-            raise NothingToMatchError(_NO_MOTION)
-        self._system = self._system_of(keys)
-
-    def _system_of(self, keys: Array) -> Array:
-        return bounded.coordinate_system(bounded.project(keys[:, 1:6], self._rows.fit, self._dims))
-
-    def candidates(self, count: int) -> list[tuple[str, float]]:
-        """The nearest whole videos, and the nearest windows, which stand for their shots."""
-        scan = Scan(self._rows, [])
-
-        def systems() -> tuple[Array, Array]:
-            table = self._rows.everything(["key_rows"])
-            windows = [np.reshape(rows, (-1, _KEY_ROW)) for rows in table["key_rows"].to_pylist()]
-            videos = [np.concatenate(windows[a : a + n]) for a, n in zip(scan.firsts, scan.counts, strict=True)]
-            far = np.full_like(self._system, 1e9)
-            small, whole = (
-                np.array([self._system_of(k) if len(k) else far for k in part]) for part in (windows, videos)
-            )
-            return small, whole
-
-        windows, videos = self._rows.derived(f"systems {self._dims}", systems)
-        whole = np.full(len(windows), -np.inf)
-        whole[scan.firsts] = -bounded.distance(self._system, videos)
-        return [*scan.best(whole, count), *scan.best(-bounded.distance(self._system, windows), count)]
-
-    def score(self, spans: Sequence[Span]) -> list[Evidence | None]:
-        return [self._judge(keys) for keys in self._keys(spans)]
-
-    def trust(self, spans: Sequence[Span]) -> float:
-        return 0.6
-
-    def likeness(self, spans: Sequence[Span]) -> Array:
-        systems = np.array([self._system_of(keys) if len(keys) else 0 * self._system for keys in self._keys(spans)])
-        return np.array([-bounded.distance(system, systems) for system in systems])
-
-    def _keys(self, spans: Sequence[Span]) -> list[Array]:
-        stored = {video: _key_rows(table) for video, table in self._rows.of([span.video for span in spans]).items()}
-        held = (stored.get(span.video, np.zeros((0, _KEY_ROW))) for span in spans)
-        return [
-            keys[(keys[:, 0] >= span.start) & (keys[:, 0] < span.end)] for keys, span in zip(held, spans, strict=True)
-        ]
-
-    def _judge(self, keys: Array) -> Evidence | None:
-        if not len(keys):
-            return None
-        distance = float(bounded.distance(self._system, self._system_of(keys)))
-        points = bounded.project(keys[:, 1:6], self._rows.fit, self._dims)
-        time = float(keys[np.linalg.norm(points - self._system[0], axis=1).argmin(), 0])
-        return Evidence(-distance, time, details={"vectors": "codec" if keys[:, 6].mean() >= 0.5 else "estimated"})

@@ -1,8 +1,8 @@
 """Wire the model to frames, rows and queries."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from functools import lru_cache
+from functools import lru_cache, partial
 from itertools import chain, zip_longest
 
 import numpy as np
@@ -11,45 +11,54 @@ import pyarrow as pa
 from shotseek.arrays import Array, Picture, unit
 from shotseek.channels.columns import array_of, mean_vectors, rows_in, vector_column
 from shotseek.channels.protocol import Channel, Evidence, Query, Rows, Span
-from shotseek.channels.semantic import model, scoring
+from shotseek.channels.semantic import scoring
 from shotseek.channels.semantic.drawings import see_drawing
-from shotseek.channels.semantic.towers import GRID, LAYOUT
 from shotseek.media.frame import Frame
 from shotseek.media.pictures import inside_bars
 from shotseek.media.reading import SIDE
+from shotseek.models.siglip2 import model
+from shotseek.models.siglip2.towers import GRID, LAYOUT
 
 WIDTH = 768
 _VECTOR = pa.list_(pa.float16(), WIDTH + 8)
-"""The model's vector, then its rivalry, so that the index ranks as `scoring.by_text` does. Zeros fill the last byte."""
+"""The model's vector, then its hubness, so that the index ranks as `scoring.by_text` does. Zeros fill the last byte."""
 _LAYOUT = pa.list_(pa.uint8(), LAYOUT // 8)
 """The sign of each value. It tells poses apart for a drawing, whose vector says little more than what it shows."""
 _WIDE, _WIDE_ROWS = 1.15, 10
 """A picture this wide needs only this many rows of patches, in place of 14."""
+PRIOR, VARIETY_POWER = 1.0, 5.0
+"""In fusion. From `benchmarks/fit_fusion.py`."""
+_FULL_VARIETY = 0.28
+"""The summed variance of the vectors of mixed footage. One camera's is about a third of that."""
 _FIT_VIDEOS = 500
-_PROBES = 4
+_FRAMES_A_PROBE, _PROBES = 4, 4
 """The most parts of a clip that look for candidates of their own."""
 
 
 def see(picture: Picture) -> tuple[Array, Array]:
+    """A picture's embedding and its patch layout, without any black bars."""
     picture = picture[inside_bars(picture)]
     return model.vision_tower().see(picture, _WIDE_ROWS if picture.shape[1] >= _WIDE * picture.shape[0] else GRID)
 
 
 def embed(picture: Picture) -> Array:
+    """A picture's embedding."""
     return see(picture)[0]
 
 
 def stored(vectors: Array) -> pa.Array:
-    rivalry = scoring.rivalry(vectors, model.phrase_vectors())
-    return vector_column(np.column_stack([vectors, rivalry, np.zeros((len(vectors), 7))]), _VECTOR)
+    """Embeddings as the table holds them, each with its hubness."""
+    hubness = scoring.hubness(vectors, model.phrase_vectors())
+    return vector_column(np.column_stack([vectors, hubness, np.zeros((len(vectors), 7))]), _VECTOR)
 
 
 def vectors_of(table: pa.Table) -> Array:
+    """The embeddings in some rows."""
     return array_of(table, "vector")[:, :WIDTH]
 
 
-def _probe(vector: Array, rival_share: float = 0) -> Array:
-    return np.concatenate([vector, [-rival_share], np.zeros(7)], dtype=np.float32)
+def _probe(vector: Array, hubness_share: float = 0) -> Array:
+    return np.concatenate([vector, [-hubness_share], np.zeros(7)], dtype=np.float32)
 
 
 @lru_cache(maxsize=256)
@@ -62,9 +71,15 @@ def embed_text(text: str) -> Array:
 
 
 class Semantic(Channel):
+    """Finds what words, a picture, a clip or a drawing show, by the model's embeddings."""
+
     name = "semantic"
     schema = pa.schema({"time": pa.float64(), "vector": _VECTOR, "layout": _LAYOUT})
     parts = frozenset({"text", "image", "clip", "sketch"})
+
+    @property
+    def model(self) -> str | None:
+        return model.other_weights()
 
     def prepare(self) -> None:
         model.converted_folder()
@@ -77,11 +92,26 @@ class Semantic(Channel):
         return {"centre": scoring.centre(list(map(vectors_of, tables)))} if tables else {}
 
     def matcher(self, query: Query, rows: Rows) -> "_Matcher | None":
+        centre = rows.fit.get("centre", np.zeros(WIDTH, np.float32))
+        if query.text:
+            text = embed_text(query.text)
+            judge = partial(scoring.by_text, text, phrases=model.phrase_vectors(), blanks=model.blank_vectors())
+            return _Matcher(rows, centre, [_probe(text, scoring.HUBNESS_SHARE)], judge)
+        if query.image is not None:
+            image = embed(query.image)
+            return _Matcher(
+                rows, centre, [_probe(unit(image - centre))], partial(scoring.by_image, image, centre=centre)
+            )
+        if query.clip and len(clip := vectors_of(query.clip.rows[self.name])):
+            pieces = np.array_split(clip, min(_PROBES, 1 + len(clip) // _FRAMES_A_PROBE))
+            probes = [_probe(unit(piece.mean(axis=0) - centre)) for piece in pieces]
+            return _Matcher(rows, centre, probes, partial(scoring.by_clip, clip, centre=centre))
         # A figure that is drawn to show a movement is seldom a likeness of anything.
-        drawn = query.sketch and not query.sketch.is_animated and query.method == "best"
-        if query.text or query.image is not None or query.clip:
-            return _Matcher(query, rows)
-        return _Matcher(query, rows, see_drawing(query.sketch.picture())) if query.sketch and drawn else None
+        if query.sketch and not query.sketch.is_animated and query.method == "best":
+            drawing, layout = see_drawing(query.sketch.picture())
+            judge = partial(scoring.by_drawing, drawing, layout, centre=centre)
+            return _Matcher(rows, centre, [_probe(drawing)], judge, with_layouts=True)
+        return None
 
 
 class _Describer:
@@ -105,24 +135,27 @@ class _Describer:
 
 
 class _Matcher:
-    def __init__(self, query: Query, rows: Rows, drawing: tuple[Array, Array] | None = None) -> None:
-        self._rows, self._drawing = rows, drawing
-        self._centre = rows.fit.get("centre", np.zeros(WIDTH, np.float32))
-        self._text = embed_text(query.text) if query.text else None
-        self._image = None if query.image is None else embed(query.image)
-        self._clip = vectors_of(query.clip.rows[Semantic.name]) if query.clip else None
+    """`judge` scores the groups of key-frame vectors that lie in some spans."""
+
+    def __init__(
+        self,
+        rows: Rows,
+        centre: Array,
+        probes: list[Array],
+        judge: Callable[..., scoring.Verdict],
+        *,
+        with_layouts: bool = False,
+    ) -> None:
+        self._rows, self._centre, self._probes, self._judge, self._with_layouts = (
+            rows,
+            centre,
+            probes,
+            judge,
+            with_layouts,
+        )
 
     def candidates(self, count: int) -> list[tuple[str, float]]:
-        probes = [] if self._image is None else [self._image]
-        if self._clip is not None:
-            probes += [part.mean(axis=0) for part in np.array_split(self._clip, min(_PROBES, 1 + len(self._clip) // 4))]
-        probes = [unit(probe - self._centre) for probe in probes]
-        probes += [] if self._drawing is None else [self._drawing[0]]
-        probes = list(map(_probe, probes))
-        if self._text is not None:
-            text = _probe(self._text, scoring.RIVAL_SHARE)
-            probes = [text, *(unit(scoring.TEXT_SCALE * text + probe) for probe in probes)]
-        found = zip_longest(*(self._rows.nearest(probe, count) for probe in probes))
+        found = zip_longest(*(self._rows.nearest(probe, count) for probe in self._probes))
         return [moment for moment in chain.from_iterable(found) if moment]
 
     def _pooled(self, spans: Sequence[Span]) -> Array:
@@ -132,7 +165,7 @@ class _Matcher:
         """Among spans that all look much the same, such as one camera's, looks tell only who and where, not what."""
         pooled = self._pooled(spans)
         variety = pooled[pooled.any(axis=1)].var(axis=0, ddof=1).sum() if pooled.any(axis=1).sum() > 1 else 0
-        return float(2.7 * np.clip(variety / 0.28, 0.1, 1) ** 5)
+        return float(PRIOR * np.clip(variety / _FULL_VARIETY, 0.1, 1) ** VARIETY_POWER)
 
     def likeness(self, spans: Sequence[Span]) -> Array:
         pooled = self._pooled(spans)
@@ -140,26 +173,20 @@ class _Matcher:
         return np.asarray(centred @ centred.T)
 
     def score(self, spans: Sequence[Span]) -> list[Evidence | None]:
-        found = rows_in(self._rows, spans, ["vector", "layout"] if self._drawing else ["vector"])
-        held = {number: (rows["time"], rows["vector"][:, :WIDTH]) for number, rows in enumerate(found) if rows}
-        if not held:
-            return [None] * len(spans)
-
-        groups = [vectors for _, vectors in held.values()]
-        verdicts = []
-        if self._text is not None:
-            verdicts.append(scoring.by_text(self._text, groups, model.phrase_vectors(), model.blank_vectors()))
-        if self._image is not None:
-            verdicts.append(scoring.by_image(self._image, groups, self._centre))
-        if self._clip is not None:
-            verdicts.append(scoring.by_clip(self._clip, groups, self._centre))
-        if self._drawing is not None:
-            layouts = [rows["layout"] for rows in found if rows]
-            verdicts.append(scoring.by_drawing(*self._drawing, groups, layouts, self._centre))
+        found = rows_in(self._rows, spans, ["vector", "layout"] if self._with_layouts else ["vector"])
+        held = {number: rows for number, rows in enumerate(found) if rows}
         evidence: list[Evidence | None] = [None] * len(spans)
-        for place, (number, (times, vectors)) in enumerate(held.items()):
-            best = int(np.argmax(sum(verdict.frames[place] for verdict in verdicts)))
-            score = sum(float(verdict.scores[place]) for verdict in verdicts) / len(verdicts)
-            weak = all(verdict.weak[place] for verdict in verdicts)
-            evidence[number] = Evidence(score, float(times[best]), weak, vectors[best])
+        if not held:
+            return evidence
+        groups = [rows["vector"][:, :WIDTH] for rows in held.values()]
+        verdict = (
+            self._judge(groups, [rows["layout"] for rows in held.values()])
+            if self._with_layouts
+            else self._judge(groups)
+        )
+        for place, (number, rows) in enumerate(held.items()):
+            best, relevance = int(verdict.frames[place].argmax()), float(verdict.relevance[place])
+            evidence[number] = Evidence(
+                float(verdict.scores[place]), float(rows["time"][best]), look=groups[place][best], relevance=relevance
+            )
         return evidence

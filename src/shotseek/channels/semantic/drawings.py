@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from shotseek.arrays import Array, Picture, unit
-from shotseek.channels.semantic import model
+from shotseek.models.siglip2 import model
 
 
 @cache

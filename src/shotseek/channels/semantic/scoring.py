@@ -4,21 +4,24 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from shotseek.arrays import Array, unit
+from shotseek.arrays import Array, logistic, unit
+from shotseek.features.neighbours import with_neighbours
 
 TEXT_SCALE = 6.0
 """Text and pictures never come closer than a cosine of about 0.2. This puts their scores on the scale of the others."""
 _POOLED_FRAMES = 8
 _POOLING_TEMPERATURE = 0.05
-_RIVALS, RIVAL_SHARE = 16, 0.8
+_BANK_NEIGHBOURS, HUBNESS_SHARE = 16, 0.8
 _LAYOUT_SHARE = 0.8
 _NEIGHBOURS, _GRAPH_SPANS = 3, 500
 
 
 @dataclass(frozen=True)
 class Verdict:
+    """The score and the relevance of each group."""
+
     scores: Array
-    weak: Array
+    relevance: Array
     frames: list[Array]
     """For each group, the score of each of its frames."""
 
@@ -35,9 +38,9 @@ def _pool(vectors: Array, scores: Array, temperature: float) -> Array:
     return unit(np.exp((scores[best] - scores[best[0]]) / temperature) @ vectors[best])
 
 
-def rivalry(vectors: Array, phrases: Array) -> Array:
+def hubness(vectors: Array, phrases: Array) -> Array:
     """How well each picture matches the stock phrases that suit it best."""
-    return np.asarray(np.partition(vectors @ phrases.T, -_RIVALS, axis=1)[:, -_RIVALS:].mean(axis=1))
+    return np.asarray(np.partition(vectors @ phrases.T, -_BANK_NEIGHBOURS, axis=1)[:, -_BANK_NEIGHBOURS:].mean(axis=1))
 
 
 def by_text(text: Array, groups: list[Array], phrases: Array, blanks: Array) -> Verdict:
@@ -45,32 +48,34 @@ def by_text(text: Array, groups: list[Array], phrases: Array, blanks: Array) -> 
     frames = [vectors @ text for vectors in groups]
     pooled = np.array([_pool(v, s, _POOLING_TEMPERATURE) for v, s in zip(groups, frames, strict=True)])
     match = pooled @ text
-    rivals = rivalry(pooled, phrases)
-    scores = 0.25 + TEXT_SCALE * (match - RIVAL_SHARE * rivals)
+    rivals = hubness(pooled, phrases)
+    scores = 0.25 + TEXT_SCALE * (match - HUBNESS_SHARE * rivals)
     # A true match beats the picture's stock phrases by more the more specific the text is. These three constants are
     # a logistic fit to present and absent subjects, in libraries of 7 to 250 videos.
-    weak = match - 0.63 * rivals + 0.136 * (phrases @ text).max() < 0.176
+    relevance = logistic((match - 0.63 * rivals + 0.136 * (phrases @ text).max() - 0.176) / 0.012)
+    weak = relevance < 0.5
     # A blank picture is a little like every vague text, and no answer to one.
     scores -= 0.3 * weak * np.clip(((pooled @ blanks.T).max(axis=1) - 0.8) / 0.1, 0, 1)
-    return Verdict(scores, weak, [TEXT_SCALE * scores for scores in frames])
+    return Verdict(scores, relevance, [TEXT_SCALE * scores for scores in frames])
 
 
 def by_image(image: Array, groups: list[Array], centre: Array) -> Verdict:
+    """Each group scores as its frame that is nearest the picture."""
     query = unit(image - centre)
     frames = [unit(vectors - centre) @ query for vectors in groups]
-    weak = np.array([(vectors @ image).max() < 0.72 for vectors in groups])
-    return Verdict(np.array([scores.max() for scores in frames]), weak, frames)
+    relevance = logistic((np.array([(vectors @ image).max() for vectors in groups]) - 0.72) / 0.04)
+    return Verdict(np.array([scores.max() for scores in frames]), relevance, frames)
 
 
 def by_drawing(drawing: Array, layout: Array, groups: list[Array], layouts: list[Array], centre: Array) -> Verdict:
     """What it shows counts most. Where things are is brought to that score's scale, and added."""
     frames = [unit(vectors - centre) @ drawing for vectors in groups]
-    weak = np.array([scores.max() < 0.1 for scores in frames])
+    relevance = logistic((np.array([scores.max() for scores in frames]) - 0.1) / 0.03)
     places = [np.unpackbits(signs.astype(np.uint8), axis=1) @ layout for signs in layouts]
     everywhere = np.concatenate(places)
     scale = _LAYOUT_SHARE * np.concatenate(frames).std() / (everywhere.std() + 1e-9)
     frames = [scores + scale * (own - everywhere.mean()) for scores, own in zip(frames, places, strict=True)]
-    return Verdict(np.array([scores.max() for scores in frames]), weak, frames)
+    return Verdict(np.array([scores.max() for scores in frames]), relevance, frames)
 
 
 def by_clip(clip: Array, groups: list[Array], centre: Array) -> Verdict:
@@ -83,9 +88,6 @@ def by_clip(clip: Array, groups: list[Array], centre: Array) -> Verdict:
     scores = spans @ query
     if len(spans) > 4 * _NEIGHBOURS:
         best = np.argsort(-scores, kind="stable")[:_GRAPH_SPANS]
-        nodes = np.vstack([query, spans[best]])
-        likeness = nodes @ nodes.T
-        np.fill_diagonal(likeness, -1)
-        smoothed = unit(nodes + nodes[np.argsort(-likeness, axis=1, kind="stable")[:, :_NEIGHBOURS]].mean(axis=1))
+        smoothed = with_neighbours(np.vstack([query, spans[best]]), _NEIGHBOURS)
         scores[best] = (scores[best] + smoothed[1:] @ smoothed[0]) / 2
-    return Verdict(scores, pooled @ mean < 0.75, frames)
+    return Verdict(scores, logistic((pooled @ mean - 0.75) / 0.04), frames)

@@ -1,1 +1,1 @@
-"""The `sketch` channel. docs/methods/sketch.md describes it, and its source paper's steps."""
+"""The `sketch` channel. docs/methods/sketch.md describes it, and its source paper."""

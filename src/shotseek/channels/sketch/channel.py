@@ -7,25 +7,33 @@ import numpy as np
 
 from shotseek.arrays import Array
 from shotseek.channels.columns import rows_in
-from shotseek.channels.protocol import Channel, Evidence, Needs, Query, Rows, Setting, Span
+from shotseek.channels.protocol import Channel, Evidence, Needs, Query, Rows, Span
 from shotseek.channels.sketch import edges, figures, history, windows
-from shotseek.channels.sketch.cascade import Cascade
-from shotseek.media.sketches import Sketch
+from shotseek.channels.sketch.paper.cascade import Cascade
+from shotseek.query import Part
+from shotseek.query.protocol import Setting
+from shotseek.query.sketches import Drawing
 
 _SCENE_WEIGHT, _OUTLINE_WEIGHT, _PLACES_WEIGHT = 2.0, 1.0, 0.5
 _FIGURE_WEIGHTS = np.array([0.4, 0.6, 0.1, 0.3, 0.6])
 
 
 class Sketches(Channel):
+    """Finds shots by drawn outlines, and by how drawn figures move."""
+
     name = "sketch"
     cost = 0.055
     schema = windows.SCHEMA
     parts = frozenset({"sketch"})
+    has_paper_rows = True
     needs = Needs(exact=True, every_frame=False)
     build_defaults: ClassVar[Mapping[str, Setting]] = {"invariant": False}
 
-    def describer(self) -> windows.Windows:
-        return windows.Windows(invariant=bool(self.settings["invariant"]))
+    def describer(self) -> windows.SlidingWindows:
+        return windows.SlidingWindows(invariant=bool(self.settings["invariant"]), lean=self.is_lean)
+
+    def is_needed_for(self, part: Part) -> bool:
+        return part.name in self.parts
 
     def weight(self, query: Query) -> float:
         """What a still drawing shows says more than where its lines lie."""
@@ -52,7 +60,7 @@ def _shifted(strokes: Array) -> Array:
 class _Matcher:
     """Scores all parts together, so that a poor background cannot throw out the right shot."""
 
-    def __init__(self, sketch: Sketch, rows: Rows) -> None:
+    def __init__(self, sketch: Drawing, rows: Rows) -> None:
         self._rows = rows
         tracks = [
             history.resample([history.silhouette(pose) for pose in poses]) for poses in sketch.objects if len(poses) > 1

@@ -1,11 +1,11 @@
-"""Edge directions by cell: the paper's histogram descriptor (steps 2 to 6, 15 and 16), and a softer map."""
+"""Edge directions by cell: the paper's histogram descriptor, and a softer map."""
 
 import cv2
 import numpy as np
 
 from shotseek.arrays import Array, Picture, unit
 from shotseek.media.pictures import resize
-from shotseek.media.sketches import HEIGHT, WIDTH
+from shotseek.query.sketches import HEIGHT, WIDTH
 
 ROWS, COLUMNS, BINS = 16, 24, 6
 CELLS = ROWS * COLUMNS
@@ -15,6 +15,7 @@ _CELL_OF = (COLUMNS * (np.arange(HEIGHT)[:, None] // 16) + np.arange(WIDTH) // 1
 
 
 def prepare(frame: Picture) -> Array:
+    """A frame as smoothed and equalised greys."""
     return cv2.equalizeHist(cv2.cvtColor(cv2.bilateralFilter(frame, 9, 75, 75), cv2.COLOR_RGB2GRAY))
 
 
@@ -69,6 +70,7 @@ def edge_map(grey: Array) -> Array:
 
 
 def stroke_map(layer: Array) -> Array:
+    """A drawn layer in the terms of `edge_map`."""
     magnitudes, angles = gradients(resize(layer, WIDTH // 2, HEIGHT // 2), 1.0)
     return _directions(np.minimum(magnitudes / 150, 1), angles)
 
@@ -81,4 +83,5 @@ def contrasted(maps: Array) -> Array:
 
 
 def coarse(maps: Array) -> Array:
+    """An edge map at half the resolution, as a unit vector for the index."""
     return contrasted(resize(cv2.GaussianBlur(maps, (0, 0), 0.6), COLUMNS // 2, ROWS // 2))

@@ -1,16 +1,17 @@
-"""Silhouettes, and the paper's motion history descriptor (steps 7 to 10)."""
+"""Silhouettes, and the paper's motion history descriptor."""
 
 import cv2
 import numpy as np
 
 from shotseek.arrays import Array
-from shotseek.media.sketches import HEIGHT, WIDTH
+from shotseek.query.sketches import HEIGHT, WIDTH
 
 MOMENTS = 8
 DISC = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (11, 11))
 
 
 def closed_and_filled(mask: Array) -> Array:
+    """A mask with its gaps closed and its holes filled."""
     closed = cv2.morphologyEx(mask, cv2.MORPH_CLOSE, DISC)
     return cv2.drawContours(
         closed, cv2.findContours(closed, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0], -1, (1,), -1
@@ -27,6 +28,7 @@ def silhouette(layer: Array) -> Array:
 
 
 def centroid(mask: Array) -> Array:
+    """The x and y of a mask's centre."""
     moments = cv2.moments(mask, binaryImage=True)
     return np.array([moments[name] / max(moments["m00"], 1) for name in ("m10", "m01")])
 

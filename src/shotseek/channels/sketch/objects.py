@@ -1,4 +1,4 @@
-"""A window's background and its moving objects (step 11), under a fixed camera or a moving one."""
+"""A window's background and its moving objects, under a fixed camera or a moving one."""
 
 from collections.abc import Sequence
 
@@ -7,7 +7,7 @@ import numpy as np
 
 from shotseek.arrays import Array, Picture
 from shotseek.channels.sketch.history import closed_and_filled
-from shotseek.media.sketches import HEIGHT, WIDTH
+from shotseek.query.sketches import HEIGHT, WIDTH
 
 Track = list[Array | None]
 """An object's silhouette in each sample that has it."""
@@ -26,6 +26,7 @@ def median(frames: Sequence[Picture]) -> Picture:
 
 
 def foreground(frame: Picture, background: Picture) -> Array:
+    """The mask of where a frame differs from its background."""
     red, green, blue = cv2.split(cv2.absdiff(frame, background))
     differs = (cv2.max(cv2.max(red, green), blue) > _DIFFERENT).view(np.uint8)
     opened = cv2.morphologyEx(differs, cv2.MORPH_OPEN, np.ones((3, 3), np.uint8))

@@ -1,4 +1,4 @@
-"""Cut each shot into windows, and describe each as a row (steps 11 to 14)."""
+"""Cut each shot into windows, and describe each as a row."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -12,9 +12,10 @@ from shotseek.arrays import Array, Picture
 from shotseek.channels.columns import vector_column
 from shotseek.channels.sketch import edges, figures, objects
 from shotseek.channels.sketch.history import MOMENTS, mhd
+from shotseek.features.packing import pack_rows
 from shotseek.media.frame import Frame
 from shotseek.media.pictures import resize
-from shotseek.media.sketches import HEIGHT, WIDTH
+from shotseek.query.sketches import HEIGHT, WIDTH
 
 SCENE, PLACES = edges.CELLS, int(np.prod(figures.PLACES))
 _VECTOR = pa.list_(pa.float16(), SCENE + PLACES + 16)
@@ -34,18 +35,10 @@ SCHEMA = pa.schema(
 _WINDOW, _REACH, _WHOLE, _BACKGROUND_FRAMES = 2.0, 5.0, 10.0, 31
 _CROWDED, _STEADY_PIXELS = 0.6, 3
 _HALO = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (7, 7))
-_CODEC = pa.Codec("zstd", 1)
-
-
-def pack(values: Array) -> bytes:
-    return values.nbytes.to_bytes(4) + bytes(_CODEC.compress(values.tobytes(), asbytes=True))
-
-
-def unpack(packed: bytes, kind: type) -> Array:
-    return np.frombuffer(_CODEC.decompress(packed[4:], int.from_bytes(packed[:4])), kind)
 
 
 def search_vector(scene: Array, places: Array, heading: Array) -> Array:
+    """What the index holds for a window."""
     return np.concatenate([scene, places, np.pad(heading, (0, 16 - len(heading)))]).astype(np.float32)
 
 
@@ -81,9 +74,11 @@ def _spread(samples: list[_Sample], count: int) -> list[_Sample]:
     return [samples[i] for i in np.linspace(0, len(samples) - 1, count).round().astype(int)]
 
 
-class Windows:
-    def __init__(self, *, invariant: bool) -> None:
-        self._invariant = invariant
+class SlidingWindows:
+    """Describes windows that overlap by half, each against the background of the seconds around it."""
+
+    def __init__(self, *, invariant: bool, lean: bool) -> None:
+        self._invariant, self._lean = invariant, lean
         self._rows: list[dict[str, Any]] = []
         self._samples: list[_Sample] = []
         self._grey: Array = np.zeros(0)
@@ -91,6 +86,7 @@ class Windows:
         self._median: tuple[list[_Sample], _Background] | None = None
 
     def push(self, frame: Frame) -> None:
+        """Take the next frame."""
         if frame.boundary is not None:
             self._close_shot(frame.boundary)
         picture = frame.rgb(WIDTH, HEIGHT)
@@ -118,6 +114,7 @@ class Windows:
         self._samples, self._median = [], None
 
     def finish(self, end: float) -> pa.Table:
+        """The rows, given the time at which the segment ends."""
         self._close_shot(end)
         rows = sorted(self._rows, key=lambda row: row["time"])
         columns = {name: [row[name] for row in rows] for name in SCHEMA.names}
@@ -148,6 +145,7 @@ class Windows:
             background = scene if crowded else background
             followed = objects.tracks(objects.steadied_masks([s.picture for s in samples], [s.view for s in samples]))
 
+        tracks = [] if self._lean else tracks
         seen = np.array([figures.figure(track) for track in followed], np.float16).reshape(-1, MOMENTS, figures.SIZE)
         places = figures.places(followed[-1]) if followed else np.zeros(PLACES)
         heading = figures.heading(seen[0].astype(float)) if followed else np.zeros(0)
@@ -160,7 +158,9 @@ class Windows:
                 "edge_map": np.minimum(scene.edge_map * 255, 255).ravel(),
                 "figures": seen.tobytes(),
                 "background": background.ehd,
-                "objects": pack(np.array([list(map(self._ehd, samples, track)) for track in tracks], np.int8)),
+                "objects": pack_rows(
+                    np.array([list(map(self._ehd, samples, track)) for track in tracks], np.int8).ravel()
+                ),
                 "histories": [value for track in tracks for value in mhd(track)],
             }
         )

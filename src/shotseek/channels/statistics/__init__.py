@@ -1,1 +1,1 @@
-"""The `statistics` channel. docs/methods/statistics.md describes it, and its source paper's steps."""
+"""The `statistics` channel. docs/methods/statistics.md describes it, and its source paper."""

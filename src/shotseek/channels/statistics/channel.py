@@ -1,5 +1,6 @@
 """Wire the statistics to key frames, rows and queries."""
 
+import math
 from collections.abc import Mapping, Sequence
 from typing import ClassVar
 
@@ -8,16 +9,19 @@ import numpy as np
 import pyarrow as pa
 
 from shotseek.arrays import Array, Picture, unit
-from shotseek.channels.columns import Scan, array_of, mean_vectors, rows_in, vector_column
-from shotseek.channels.protocol import Channel, Evidence, Query, Rows, Setting, Span
-from shotseek.channels.statistics import clusters
-from shotseek.channels.statistics.features import canberra, describe
-from shotseek.channels.statistics.regions import SIDE
-from shotseek.errors import NothingToMatchError
+from shotseek.channels.columns import Scan, array_of, is_outgrown, mean_vectors, rows_in, vector_column
+from shotseek.channels.protocol import Channel, Evidence, Query, Rows, Span
+from shotseek.channels.statistics.paper import clusters
+from shotseek.channels.statistics.paper.features import canberra, describe
+from shotseek.channels.statistics.paper.regions import SIDE
+from shotseek.errors import NothingToMatchError, UsageError
 from shotseek.media.frame import Frame
 from shotseek.media.pictures import inside_bars, resize
+from shotseek.query.protocol import Setting
 
 _FEATURES, _VECTOR = pa.list_(pa.float32(), 42), pa.list_(pa.float16(), 176)
+PRIOR = 0.007
+"""In fusion. From `benchmarks/fit_fusion.py`."""
 _PAPER_THRESHOLD = 1.0
 _PROBES = 4
 """The most key frames of a clip that look for candidates of their own."""
@@ -33,11 +37,21 @@ def colour_layout(picture: Picture) -> Array:
 
 
 class Statistics(Channel):
+    """Finds key frames with the same colours and texture."""
+
     name = "statistics"
     cost = 0.01
     schema = pa.schema({"time": pa.float64(), "features": _FEATURES, "vector": _VECTOR})
     parts = frozenset({"image", "clip"})
-    search_defaults: ClassVar[Mapping[str, Setting]] = {"threshold": -1.0, "exhaustive": False, "probes": 3}
+    search_defaults: ClassVar[Mapping[str, Setting]] = {"threshold": math.inf, "exhaustive": False, "probes": 3}
+
+    def check(self) -> None:
+        if self.is_filter and not 0 <= float(self.settings["threshold"]) <= _FEATURES.list_size:
+            raise UsageError(f"a threshold is a distance from 0 to 42, not {self.settings['threshold']}")
+
+    @property
+    def is_filter(self) -> bool:
+        return self.settings["threshold"] != math.inf
 
     def describer(self) -> "_Describer":
         return _Describer()
@@ -48,7 +62,7 @@ class Statistics(Channel):
         vectors = scan["features"]
         if len(vectors) < clusters.LEAST_ITEMS:
             return {}
-        if "entries" in rows.fit and len(vectors) < 2 * rows.fit["fitted"]:
+        if "entries" in rows.fit and not is_outgrown(rows.fit["fitted"], len(vectors)):
             entries, labels, fitted = rows.fit["entries"], _labels(scan, rows.fit), rows.fit["fitted"]
         else:
             (entries, labels), fitted = clusters.fit_clusters(vectors), np.array(len(vectors))
@@ -88,6 +102,7 @@ class _Matcher:
     def __init__(self, query: Query, rows: Rows, settings: Mapping[str, Setting]) -> None:
         self._rows, self._settings, self._paper = rows, settings, query.method == "paper"
         self._threshold = float(settings["threshold"])
+        self._within = _PAPER_THRESHOLD if self._threshold == math.inf else self._threshold
         pairs = [] if query.image is None else [(describe(query.image), colour_layout(query.image))]
         if query.clip:
             table = query.clip.rows[Statistics.name]
@@ -98,7 +113,7 @@ class _Matcher:
 
     def candidates(self, count: int) -> list[tuple[str, float]]:
         probes = slice(None, None, 1 + (len(self._features) - 1) // _PROBES)
-        if not self._paper and self._threshold < 0:
+        if not self._paper and self._threshold == math.inf:
             return [moment for vector in self._vectors[probes] for moment in self._rows.nearest(vector, count)]
         scan = Scan(self._rows, ["features"])
         fit = {} if self._settings["exhaustive"] else self._rows.fit
@@ -110,14 +125,14 @@ class _Matcher:
             return clusters.ClusterIndex(vectors, np.zeros((1, 42), np.float32), np.zeros(len(vectors), int))
 
         index = self._rows.derived(f"index {bool(fit)}", build)
-        limits = (count, scan.in_scope(), max(self._threshold, _PAPER_THRESHOLD), int(self._settings["probes"]))
+        limits = (count, scan.in_scope(), max(self._within, _PAPER_THRESHOLD), int(self._settings["probes"]))
         return [moment for query in self._features[probes] for moment in scan.moments(index.search(query, *limits)[0])]
 
     def score(self, spans: Sequence[Span]) -> list[Evidence | None]:
         return [self._judge(held) if held else None for held in rows_in(self._rows, spans, ["features", "vector"])]
 
     def trust(self, spans: Sequence[Span]) -> float:
-        return 0.05
+        return PRIOR
 
     def likeness(self, spans: Sequence[Span]) -> Array:
         if self._paper:
@@ -131,11 +146,11 @@ class _Matcher:
         distance = float(distances.min(axis=1).mean())
         scores = -distances if self._paper else self._vectors @ held["vector"].T - distances / 100
         score = float(scores.max(axis=1).mean())
-        within = distance <= (self._threshold if self._threshold >= 0 else _PAPER_THRESHOLD)
+        within = distance <= self._within
         return Evidence(
             score,
             float(held["time"][scores.max(axis=0).argmax()]),
             weak=not within if self._paper else score < 0.7,
-            barred=self._threshold >= 0 and not within,
+            barred=distance > self._threshold,
             details={"distance": round(distance, 4), "within_threshold": within},
         )

@@ -1,1 +1,1 @@
-"""The `stereo` channel. docs/methods/stereo.md describes it, and its source paper's steps."""
+"""The `stereo` channel. docs/methods/stereo.md describes it, and its source paper."""

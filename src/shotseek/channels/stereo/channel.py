@@ -8,21 +8,33 @@ import pyarrow as pa
 
 from shotseek.arrays import Array, unit
 from shotseek.channels.columns import Scan, array_of, mean_vectors, rows_in
-from shotseek.channels.protocol import Channel, Evidence, Matcher, Needs, Query, Rows, Setting, Span
+from shotseek.channels.protocol import Channel, Evidence, Matcher, Needs, Query, Rows, Span
 from shotseek.channels.stereo import key_rows, solids
 from shotseek.errors import NothingToMatchError
+from shotseek.features.distances import squared_distances
+from shotseek.features.neighbours import manifold_ranking
 from shotseek.media.frame import Frame
+from shotseek.media.probe import probe
 from shotseek.media.views import View
-from shotseek.shots.tmof import Groups
+from shotseek.query import Clip, Image, Part
+from shotseek.query.protocol import Setting
+from shotseek.shots.tmof import GROUP_SECONDS
+from shotseek.shots.windows import Windows
 
 _PROBES = 8
 """The most key frames of a query that are compared."""
+FLAT_PRIOR = 0.002
+"""In fusion. From `benchmarks/fit_fusion.py`."""
+SOLID_PRIOR, _STEADY = 8.0, 0.07
+"""For a steady shape, and the variance that halves it. Chosen on rendered solids, where no other channel can tell."""
 _LINKED = 400
 _SAME_SCENE = 0.12
 """Below this gap in look and relief, two frames show one scene, and the gap counts for more than any shape."""
 
 
 class Stereo(Channel):
+    """Finds things by their shape in depth, and then by colour and texture."""
+
     name = "stereo"
     cost = 0.1
     schema = key_rows.SCHEMA
@@ -31,11 +43,20 @@ class Stereo(Channel):
     fit_defaults: ClassVar[Mapping[str, Setting]] = {"soft": True}
     search_defaults: ClassVar[Mapping[str, Setting]] = {"exhaustive": False}
 
+    def is_needed_for(self, part: Part) -> bool:
+        """No other channel reads a picture's depth."""
+        return isinstance(part, Image) and part.depth is not None
+
+    def is_wanted_for(self, part: Part) -> bool:
+        if isinstance(part, Image):
+            return part.view.has_depth
+        return isinstance(part, Clip) and part.path is not None and bool(probe(part.path, part.stereo).info.stereo)
+
     def describer(self) -> "_Describer":
         return _Describer()
 
     def fit(self, rows: Rows) -> Mapping[str, Array]:
-        from shotseek.channels.stereo.bags import Bags
+        from shotseek.channels.stereo.paper.bags import Bags
 
         soft = bool(self.settings["soft"])
         return Bags(rows, solid=True).fit(soft=soft) | Bags(rows, solid=False).fit(soft=soft)
@@ -51,18 +72,24 @@ class Stereo(Channel):
         has_depth = bool(array_of(own, "solid").any())
         solid = has_depth and bool(Scan(rows, ["solid"])["solid"].any())
         details = {"query": "solid" if has_depth else "flat", "by": "shape, " * solid + "colour and texture"}
+        if not has_depth:
+            details["note"] = "The query has no depth, so the stereo channel answered by colour and texture alone."
         if query.method == "paper":
-            return _PaperMatcher(own, rows, details, solid=solid, exhaustive=bool(self.settings["exhaustive"]))
+            from shotseek.channels.stereo.paper.matcher import PaperMatcher  # It imports SciPy.
+
+            return PaperMatcher(own, rows, details, solid=solid, exhaustive=bool(self.settings["exhaustive"]))
         return _Matcher(own, rows, details, solid=solid)
 
 
 class _Describer:
     def __init__(self) -> None:
         self._rows: list[dict[str, object]] = []
-        self._groups: Groups[View] = Groups(lambda times, views: self._rows.append(key_rows.row(times, views)))
+        self._groups: Windows[View] = Windows(
+            GROUP_SECONDS, lambda times, views: self._rows.append(key_rows.row(times, views))
+        )
 
     def push(self, frame: Frame) -> None:
-        self._groups.push(frame, frame.view(solids.SIDE))
+        self._groups.push_frame(frame, frame.view(solids.SIDE))
 
     def finish(self, end: float) -> pa.Table:
         self._groups.finish()
@@ -92,9 +119,8 @@ class _Matcher:
         moments = [moment for look in self._looks[::2] for moment in self._rows.nearest(look, count)]
         if len(self._shapes):
             scan = Scan(self._rows, ["shape"])
-            lengths = self._rows.derived("lengths", lambda: np.square(scan["shape"]).sum(axis=1))
-            nearness = (2 * self._shapes @ scan["shape"].T - lengths - np.square(self._shapes).sum(1)[:, None]).max(0)
-            moments = scan.best(np.where(lengths > 0, nearness, -np.inf), count) + moments
+            gaps = squared_distances(self._shapes, scan["shape"]).min(axis=0)
+            moments = scan.best(np.where(scan["shape"].any(axis=1), -gaps, -np.inf), count) + moments
         return moments
 
     def _gaps(self, held: Mapping[str, Array]) -> tuple[Array, Array]:
@@ -118,7 +144,7 @@ class _Matcher:
             best = [number for number in sorted(alike, key=lambda number: -alike[number])[:_LINKED] if alike[number]]
             if len(best) > 24:
                 shown = [_mean_shape(held[n]["shape"][gaps[n][1].argmin(axis=1)]) for n in best]
-                linked = solids.neighbourly(_mean_shape(self._shapes), np.array(shown))
+                linked = manifold_ranking(_mean_shape(self._shapes), np.array(shown))
                 alike = {n: 0.4 * value for n, value in alike.items()}
                 alike |= {n: alike[n] + 0.6 * float(share) for n, share in zip(best, linked, strict=True)}
         evidence: list[Evidence | None] = [None] * len(spans)
@@ -133,7 +159,11 @@ class _Matcher:
 
     def trust(self, spans: Sequence[Span]) -> float:
         """A subject whose shape keeps changing is doing something, which other channels judge better."""
-        return float(8 / (1 + (self._shapes.var(axis=0).sum() / 0.07) ** 2)) if len(self._shapes) else 0.01
+        return (
+            float(SOLID_PRIOR / (1 + (self._shapes.var(axis=0).sum() / _STEADY) ** 2))
+            if len(self._shapes)
+            else FLAT_PRIOR
+        )
 
     def likeness(self, spans: Sequence[Span]) -> Array:
         if not len(self._shapes):
@@ -141,39 +171,3 @@ class _Matcher:
             return np.asarray(looks @ looks.T)
         shapes = mean_vectors(self._rows, spans, solids.LENGTH, "shape")
         return np.array([1 / (1 + np.square(shapes - one).sum(axis=1)) for one in shapes])
-
-
-class _PaperMatcher:
-    """The score is minus the distance between the closest of the query's key frames and the span's."""
-
-    def __init__(self, own: pa.Table, rows: Rows, details: Mapping[str, str], *, solid: bool, exhaustive: bool) -> None:
-        from shotseek.channels.stereo.bags import Bags, weigh
-        from shotseek.channels.stereo.inverted import InvertedIndex
-
-        bags = Bags(rows, solid=solid)
-        if not bags.fitted:
-            raise NothingToMatchError("the stereo channel's codebook is not fitted yet: let shotseek index finish")
-        self._scan, self._members, self._details = bags.scan, bags.members, details
-        self._index = rows.derived(f"index {solid}", lambda: InvertedIndex(bags.weights()))
-        measure = self._index.brute_force if exhaustive else self._index.distances
-        self._distances = np.min([measure(query) for query in weigh(own, bags.fitted).toarray()], axis=0)
-
-    def candidates(self, count: int) -> list[tuple[str, float]]:
-        return self._scan.best(np.where(self._members, -self._distances, -2), count)
-
-    def score(self, spans: Sequence[Span]) -> list[Evidence | None]:
-        return [self._judge(self._scan.inside(span)) for span in spans]
-
-    def _judge(self, rows: slice) -> Evidence | None:
-        if rows.start == rows.stop:
-            return None
-        best = rows.start + int(self._distances[rows].argmin())
-        distance = float(self._distances[best])
-        return Evidence(-distance, float(self._scan["time"][best]), distance > 1.2, details=self._details)
-
-    def trust(self, spans: Sequence[Span]) -> float:
-        return 1
-
-    def likeness(self, spans: Sequence[Span]) -> Array:
-        pooled = unit(np.array([self._index.histograms[self._scan.inside(span)].sum(axis=0) for span in spans]))
-        return np.asarray(pooled @ pooled.T)

@@ -7,7 +7,8 @@ import numpy as np
 import pyarrow as pa
 
 from shotseek.arrays import Array, Picture, unit
-from shotseek.channels.stereo import solids, texture
+from shotseek.channels.stereo import solids
+from shotseek.channels.stereo.paper import texture
 from shotseek.media import disparity
 from shotseek.media.pictures import inside_bars, resize
 from shotseek.media.views import View
@@ -35,7 +36,7 @@ The other columns are the default's. `lights` holds glimpses from all through th
 
 
 def nearness_of(depths: Array) -> Array:
-    """Step 1: unknowns are filled, and the group's 1st to 99th percentiles become 0 to 255."""
+    """Unknowns are filled, and the group's 1st to 99th percentiles become 0 to 255."""
     nearness = np.array([disparity.nearness(depth) for depth in depths])
     known = nearness[depths.any(axis=(1, 2))]
     if not len(known):
@@ -59,6 +60,7 @@ def _look(picture: Picture, windows: Array) -> Array:
 
 
 def row(times: Sequence[float], views: Sequence[View]) -> dict[str, object]:
+    """The row for some views of one second."""
     pictures = np.array([view.colour(SIDE) for view in views])
     key_frame = tmof(pictures)
     windows, centres = texture.describe(key_frame)
@@ -67,8 +69,8 @@ def row(times: Sequence[float], views: Sequence[View]) -> dict[str, object]:
     shape, relief = np.zeros(solids.LENGTH), np.zeros(_LAYOUT[::-1])
     if (depth := views[real].depth(solids.SIDE)) is not None:
         # SciPy takes a fifth of a second to import, which no other search should wait for.
-        from shotseek.channels.stereo import superellipsoids
-        from shotseek.channels.stereo.parts import SIZE, parts_of, volume_of
+        from shotseek.channels.stereo.paper import superellipsoids
+        from shotseek.channels.stereo.paper.parts import SIZE, parts_of, volume_of
 
         nearness = tmof(nearness_of(np.array([view.depth(SIDE) for view in views if view.has_depth])))
         parts, front = parts_of(volume_of(nearness))
@@ -90,7 +92,7 @@ def row(times: Sequence[float], views: Sequence[View]) -> dict[str, object]:
 
 
 def descriptors(stored: Mapping[str, bytes], *, with_shape: bool) -> Array:
-    """Step 16: one a window, of 128 values or of the 54 alone."""
+    """One a window, of 128 values or of the 54 alone."""
     windows = np.frombuffer(stored["windows"], np.float16).reshape(-1, texture.LENGTH).astype(np.float32)
     if not with_shape:
         return windows

@@ -11,7 +11,6 @@ _RINGS, _ANGLES, _HARMONICS = 8, 64, 7
 LENGTH = _RINGS * _HARMONICS + 6
 _WEIGHTS = np.array([7.7] * (LENGTH - 6) + [1.2, 1.2, 3.5, 1.6, 3.2, 15]) / 5
 """Chosen on two rendered sets, of 6 and 8 solids. Views of one solid are then mostly within 0.5 of each other."""
-_NEIGHBOURS, _CARRY = 8, 0.97
 _RADII, _TURNS = np.meshgrid(
     (np.arange(_RINGS) + 0.5) / _RINGS, np.arange(_ANGLES) * 2 * np.pi / _ANGLES, indexing="ij"
 )
@@ -87,19 +86,3 @@ def describe(depth: Array) -> Array:
             len(places) / (cv2.contourArea(hull) + cv2.arcLength(hull, True) / 2),
         ]
     )
-
-
-def neighbourly(query: Array, shapes: Array) -> Array:
-    """From 0 to 1: how much of the query's likeness reaches each shape, through chains of nearest neighbours.
-
-    Views of one solid from far-apart sides are unlike, but the views between link them.
-    """
-    nodes = np.vstack([query, shapes]).astype(float)
-    lengths = (nodes * nodes).sum(axis=1)
-    squares = np.maximum(lengths[:, None] + lengths - 2 * nodes @ nodes.T, 0) + np.diag(np.full(len(nodes), np.inf))
-    nearest = np.argsort(squares, axis=1, kind="stable")[:, :_NEIGHBOURS]
-    reach, links = np.sqrt(np.take_along_axis(squares, nearest[:, -1:], 1)) + 1e-3, np.zeros_like(squares)
-    np.put_along_axis(links, nearest, 0.5, 1)
-    links = (links + links.T) * np.exp(-squares / (reach * reach.T))
-    reached = np.linalg.solve(np.diag(links.sum(axis=1) + 1e-9) - _CARRY * links, np.eye(len(nodes))[0])[1:]
-    return np.asarray(np.maximum(reached / (reached.max() + 1e-30), 0) ** 0.25)

@@ -13,7 +13,12 @@ export async function request(path, options) {
   throw Object.assign(new Error(failure.detail), { status: response.status, channel: failure.channel });
 }
 
-export const json = async (path, options) => (await request(path, options)).json();
+/** A list of hits also gets the `notes` of what the search could not cover. */
+export async function json(path, options) {
+  const response = await request(path, options);
+  const notes = response.headers.get("Shotseek-Notes");
+  return Object.assign(await response.json(), notes && { notes: JSON.parse(notes) });
+}
 
 export const momentOf = ({ video, start, end }) => `${video}@${start.toFixed(6)}-${end.toFixed(6)}`;
 

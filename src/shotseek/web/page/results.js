@@ -5,18 +5,20 @@ import { json, momentOf, overview } from "./api.js";
 import { FILES } from "./bar.js";
 import { $, button, fill, h, menu, notice, refill } from "./dom.js";
 import { buildButton, progressText } from "./library.js";
+import { OPTIONS } from "./options.js";
 import { stopPreview, tile } from "./tile.js";
 import { channelName, count, fileName, sentence } from "./wording.js";
 
 const PAGE = 36;
 const MOST = 2000;
-const PARTS = ["text", "like", "moves", "camera", ...FILES];
-const PASSED = ["text", "like", "unlike", "camera", "per", "in", "after", "before", "path", "stereo"];
-const MOVES = ["pan-left", "pan-right", "tilt-up", "tilt-down", "zoom-in", "zoom-out", "still"];
+const TYPED = OPTIONS.filter(({ kind }) => kind !== "file").map(({ name }) => name);
+const PARTS = [...TYPED, "like", "moves", ...FILES];
+const PASSED = [...TYPED, "like", "unlike", "per", "in", "after", "before", "path"];
+const MOVES = OPTIONS.find(({ name }) => name === "camera").choices;
 
 /** Sends `change` when `hits` has. */
 export const results = Object.assign(new EventTarget(), { hits: [] });
-let asked, asking, top, exhausted, failure, outdated;
+let asked, asking, top, exhausted, failure, outdated, notes = [];
 
 const isQuery = (query) => PARTS.some((part) => query.has(part));
 
@@ -56,6 +58,7 @@ async function load({ more = false } = {}) {
     failure = error;
   }
   if (signal.aborted) return;
+  notes = hits.notes ?? [];
   exhausted = hits.length < top || top === MOST;
   if (!more) {
     stopPreview();
@@ -121,6 +124,7 @@ function explain() {
   fill($("notice"), !hits.length ? $("found").ariaBusy === "false" && whyNone(query) : [
     hits.every((hit) => hit.weak) && h("p.hint", {}, "These are the nearest, but probably nothing here shows that. Try other words, or a picture."),
     flat && h("p.hint", {}, "The query has no depth, so it was compared by colour and texture alone."),
+    notes.map((note) => h("p.hint", {}, note)),
   ]);
 }
 

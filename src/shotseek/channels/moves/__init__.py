@@ -1,0 +1,1 @@
+"""What the `action` and `depth` channels share: their rows, fits and matchers."""

@@ -1,0 +1,1 @@
+"""The published method behind `--method paper` in the `statistics` channel."""

@@ -1,0 +1,1 @@
+"""Mathematics that channels share. Nothing here knows of queries or storage."""

@@ -1,0 +1,1 @@
+"""Pretrained models: fetched once, converted once, and run without PyTorch."""

@@ -1,0 +1,1 @@
+"""SigLIP2, which embeds pictures and text in one space."""

@@ -1,0 +1,44 @@
+"""Which files a search may return."""
+
+import os
+from collections.abc import Mapping
+from datetime import datetime
+
+import numpy as np
+import pyarrow as pa
+
+from shotseek.fs.paths import as_folder
+from shotseek.fs.patterns import Patterns
+from shotseek.query.request import Filters
+from shotseek.store.catalog import FileRecord, FilesByVideo
+from shotseek.store.reader import Snapshot
+
+
+def files_in_scope(snapshot: Snapshot, filters: Filters) -> Mapping[str, list[FileRecord]]:
+    """The files that pass, by video. A file with no recording date is judged by its modification time."""
+    if filters == Filters():
+        return snapshot.files_of
+    return snapshot.recent(filters, lambda: FilesByVideo(_passing(snapshot, filters)))
+
+
+def _passing(snapshot: Snapshot, filters: Filters) -> pa.Table:
+    import pyarrow.compute as pc
+
+    files = snapshot.file_table.filter(snapshot.file_table["video"].is_valid())
+    if filters.folder is not None:
+        itself, inside = os.fsencode(filters.folder), os.fsencode(as_folder(filters.folder))
+        files = files.filter(pc.or_(pc.equal(files["path"], itself), pc.starts_with(files["path"], inside)))
+    if filters.among is not None:
+        files = files.filter(pc.is_in(files["path"], pa.array(map(os.fsencode, filters.among), pa.binary())))
+    if filters.pattern:
+        pattern = Patterns([filters.pattern])
+        files = files.filter(np.array([pattern.match(os.fsdecode(path)) for path in files["path"].to_pylist()], bool))
+    if filters.after or filters.before:
+        recorded = snapshot.videos["recorded"].take(pc.index_in(files["video"], snapshot.videos["video"]))
+        dates = zip(recorded.to_pylist(), files["mtime_ns"].to_pylist(), strict=True)
+        moments = np.array([datetime.fromisoformat(text).timestamp() if text else ns / 1e9 for text, ns in dates])
+        after = filters.after.timestamp() if filters.after else -np.inf
+        files = files.filter(
+            (moments >= after) & (moments < (filters.before.timestamp() if filters.before else np.inf))
+        )
+    return files

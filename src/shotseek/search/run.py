@@ -1,0 +1,104 @@
+"""Run a request: plan, gather candidates, rank them, and choose the hits."""
+
+from collections.abc import Collection
+
+from shotseek.channels.protocol import Channel, Query
+from shotseek.fs.paths import Place, locate
+from shotseek.query import Clip
+from shotseek.query.protocol import Part
+from shotseek.query.request import Request
+from shotseek.results import Hit, Hits
+from shotseek.search import plan
+from shotseek.search.candidates import gather
+from shotseek.search.clips import ClipDescriber
+from shotseek.search.conditions import rank
+from shotseek.search.diversify import diversify
+from shotseek.search.duplicates import Duplicates
+from shotseek.search.filters import files_in_scope
+from shotseek.search.hits import make_hits
+from shotseek.search.ranking import Ranker
+from shotseek.store.reader import Snapshot
+
+_LIKE_WEIGHT, _UNLIKE_WEIGHT = 1.5, -1.5
+_LEAST_CANDIDATES, _CANDIDATES_PER_HIT = 200, 6
+_CONDITION_CANDIDATES = 3
+"""What meets several conditions may be the best for none, so each part then proposes this many times more."""
+_REPEAT_CANDIDATES = 10_000
+"""How far to look for other pictures before repeats of one picture fill the list."""
+
+
+class Search:
+    """One request on one commit of a library."""
+
+    def __init__(self, snapshot: Snapshot, request: Request) -> None:
+        plan.check_settings(request)
+        self._snapshot, self._request = snapshot, request
+        self._files = files_in_scope(snapshot, request.filters)
+        self._notes: list[str] = []
+
+    def hits(self) -> Hits:
+        """The best hits, with notes on what the search could not cover."""
+        request = self._request
+        parts, likes = (request.parts, request.likes) if request.parts else (request.likes[:1], request.likes[1:])
+        # Words beside an example ask for something other than the example itself.
+        verifies = all(part.is_example for part in request.parts) and (bool(request.parts) or not _is_stored(parts[0]))
+        rankers = [self._ranker(part, verifies=verifies) for part in parts]
+        feedback = [
+            (weight / len(examples) ** 0.5, self._ranker(example, verifies=False))
+            for weight, examples in ((_LIKE_WEIGHT, likes), (_UNLIKE_WEIGHT, request.unlikes))
+            for example in examples
+        ]
+        hits = Hits(self._find(rankers, feedback, of_moves=any(part.is_move for part in parts)) if self._files else [])
+        hits.notes = tuple(dict.fromkeys(self._notes))
+        return hits
+
+    def lean_files(self) -> list[Place]:
+        """The online files whose rows lack what a published method needs for this request."""
+        request, lean = self._request, set[str]()
+        for part in (*request.parts, *request.likes, *request.unlikes):
+            for channel in plan.channels_for(self._snapshot, request, part):
+                lean |= plan.uncovered(self._snapshot, request, channel, self._files) - self._snapshot.lacking(
+                    channel.build
+                )
+        return [locate(file.path) for video in sorted(lean) for file in self._files[video] if file.is_present()]
+
+    def _ranker(self, part: Part, *, verifies: bool) -> Ranker:
+        snapshot, request = self._snapshot, self._request
+        channels = plan.channels_for(snapshot, request, part)
+        channels = [channel for channel in channels if verifies or not channel.proves] or channels
+        query = Query(part.name, part.load(ClipDescriber(snapshot, channels)), request.method)
+        return Ranker(snapshot, query, {channel: self._scope(channel) for channel in channels}, request.blend)
+
+    def _scope(self, channel: Channel) -> Collection[str] | None:
+        lacking = plan.uncovered(self._snapshot, self._request, channel, self._files)
+        if lacking:
+            covered = f"{len(self._files) - len(lacking):,} of the {len(self._files):,} videos here"
+            self._notes.append(f"The {channel.name} channel covers only {covered}: run shotseek index on the others.")
+        if lacking and self._request.method == "paper":
+            return self._files.keys() - lacking
+        return None if len(self._files) == len(self._snapshot.video_rows) else self._files.keys()
+
+    def _find(self, rankers: list[Ranker], feedback: list[tuple[float, Ranker]], *, of_moves: bool) -> list[Hit]:
+        top, per = self._request.top, self._request.per
+        # Only what a sparse part matches can be a hit, so the other parts need propose nothing.
+        proposing = [ranker for ranker in rankers if ranker.is_sparse] or [*rankers, *(r for w, r in feedback if w > 0)]
+        locator = next((ranker for ranker in rankers if ranker.locates), None)
+        count = max(_LEAST_CANDIDATES // min(3, max(1, rankers[0].channel_count - 1)), _CANDIDATES_PER_HIT * top)
+        count *= _CONDITION_CANDIDATES if len(rankers) > 1 else 1
+        while True:
+            found = [candidates for ranker in proposing for candidates in ranker.candidates(count)]
+            pool = gather(self._snapshot, found, self._files, locator, per, top)
+            duplicates = Duplicates(self._snapshot)
+            chosen = diversify(
+                rank(pool, rankers, feedback, whole_videos=per == "video"), top, duplicates, of_moves=of_moves
+            )
+            hits, out_of_good = chosen.in_order(), any(ranked.weak for ranked in chosen.novel)
+            enough = len(chosen.novel) >= top or (len(hits) >= top and (out_of_good or count >= _REPEAT_CANDIDATES))
+            if enough or all(len(candidates) < count for candidates in found):
+                return make_hits(self._snapshot, self._files, hits[:top], duplicates, locator)
+            count *= 4
+
+
+def _is_stored(part: Part) -> bool:
+    """Whether an example is a hit, whose user wants more like it and not it again."""
+    return isinstance(part, Clip) and part.path is None
