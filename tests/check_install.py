@@ -37,7 +37,9 @@ def check(scratch, python, from_git):
     words = [shotseek, "serve", "--no-browser", "--port", "0", *library]
     with subprocess.Popen(words, cwd=scratch, stdout=subprocess.PIPE, text=True) as server:
         try:
-            client = httpx.Client(base_url=server.stdout.readline().split()[-1], trust_env=False, timeout=60)
+            address = httpx.URL(server.stdout.readline().split()[-1])
+            token = {"Authorization": f"Bearer {address.params['token']}"}
+            client = httpx.Client(base_url=address.copy_with(query=None), headers=token, trust_env=False, timeout=60)
             assert re.search("<title>shotseek", client.get("/").text)
             for file in (ROOT / "src/shotseek/web/page").iterdir():
                 client.get(file.name).raise_for_status()

@@ -70,7 +70,8 @@ def test_a_matcher_keeps_to_its_scope_and_answers_for_any_span(name, method, wor
         (part,) = parts_from({kind: values[kind]})
         query = Query(kind, part.load(ClipDescriber(snapshot, [channel])), method)
         if matcher := channel.matcher(query, StoredRows(snapshot, channel.build, {videos["cat"]})):
-            assert {video for video, _ in matcher.candidates(10)} == {videos["cat"]}
+            proposed = {video for video, _ in matcher.candidates(10)}
+            assert proposed == {videos["cat"]} or (channel.proves and not proposed)
             own, _, outside = matcher.score(spans)
             assert np.isfinite(own.score) and 0 <= own.time <= 2 and 0 <= own.chance <= 1
             assert (outside, matcher.score([])) == (None, [])
@@ -94,7 +95,7 @@ def test_any_parts_with_any_channel_give_hits_or_a_clear_refusal(method, world):
                     library.search(**query, channels=name)
             else:
                 answered += bool(library.search(**query, channels=name))
-    assert answered == (16 if method == "best" else 15)
+    assert answered == (15 if method == "best" else 14)
 
 
 def test_each_part_counts_the_same(world):

@@ -7,7 +7,7 @@ import numpy as np
 from footage import photo, run, still, write
 
 from shotseek.channels.semantic.channel import embed
-from shotseek.models.siglip2.model import REPOSITORY, REVISION
+from shotseek.models.siglip2.model import REPOSITORY, REVISION, text_tower, vision_tower
 
 
 def test_stored_vectors_are_those_of_the_key_frames(indexed, videos):
@@ -49,3 +49,10 @@ def test_two_processes_convert_a_local_model_once(tmp_path):
     (first, first_log), (second, second_log) = (process.communicate() for process in both)
     assert first == second != b""
     assert (first_log + second_log).count(b"Converting") == 1
+
+
+def test_the_graph_gives_the_vectors_of_the_published_model():
+    """The reference is from transformers, in float32."""
+    reference = np.load(Path(__file__).with_name("siglip2-reference.npz"))
+    assert vision_tower().embed(photo("cat", 224, 224)) @ reference["picture"] > 0.99
+    assert text_tower().embed("a cat on a sofa") @ reference["text"] > 0.99

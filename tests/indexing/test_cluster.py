@@ -87,8 +87,8 @@ def test_a_file_that_crashes_the_decoder_fails_alone(hosts, folder, library):
     )
     report = json.loads(finish(process, 3))
     assert (report["indexed"], report["failed"]) == (
-        1,
-        [{"path": str(folder / "bad.mp4"), "reason": "the decoder crashed on it"}],
+        2,
+        [{"path": str(folder / "bad.mp4"), "reason": "its faulty channel is not built: the decoder crashed on it"}],
     )
 
 
