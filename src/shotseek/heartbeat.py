@@ -1,5 +1,6 @@
 """Signs of life from this process, by which a supervisor tells slow work from a stall."""
 
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -31,3 +32,21 @@ def reading() -> Iterator[None]:
     finally:
         HEARTBEAT.in_read = False
         beat()
+
+
+@contextmanager
+def computing(seconds: float = 600) -> Iterator[None]:
+    """Keep beating through one long call into a model, for up to this long."""
+    done = threading.Event()
+
+    def keep_beating() -> None:
+        for _ in range(int(seconds)):
+            if done.wait(1):
+                return
+            beat()
+
+    threading.Thread(target=keep_beating, daemon=True).start()
+    try:
+        yield
+    finally:
+        done.set()

@@ -30,7 +30,6 @@ from shotseek.fs.paths import Place, local, locate, resolve
 from shotseek.fs.private import close_own_folders, data_folder
 from shotseek.fs.urls import Url
 from shotseek.indexing import update
-from shotseek.indexing.estimate import build_seconds
 from shotseek.indexing.watch import watch
 from shotseek.media.export import export
 from shotseek.media.packing import parse_override
@@ -45,6 +44,7 @@ from shotseek.results import (
     Hit,
     Hits,
     IndexReport,
+    Line,
     Moment,
     Progress,
     Shot,
@@ -57,7 +57,9 @@ from shotseek.search import browse
 from shotseek.search.plan import built_channel, channels_to_build
 from shotseek.search.run import Search
 from shotseek.search.shots import Selector, find_shots
+from shotseek.search.transcript import transcript
 from shotseek.shots.zncc import parse_count
+from shotseek.store.estimate import build_seconds, unbuilt
 from shotseek.store.leases import leased_manifest
 from shotseek.store.manifest import read_manifest
 from shotseek.store.reader import Snapshot
@@ -193,6 +195,10 @@ class Library:
         checks.choice("key_frames", key_frames, get_args(Selector))
         return find_shots(resolve(file), key_frames, parse_count(k), checks.layout_override(stereo, {}) or "").shots()
 
+    def transcript(self, file: File | Hit | Moment) -> list[Line]:
+        """All the words that the library holds of a file, in time order, each with its source."""
+        return self._read(lambda snapshot: transcript(snapshot, _video_id(snapshot, file)))
+
     def status(self) -> Status:
         """What the library holds."""
         return self._read(lambda snapshot: snapshot.derived("status", lambda: status(snapshot)))
@@ -241,7 +247,11 @@ class Library:
 
         def read(snapshot: Snapshot) -> dict[str, float]:
             channels = (registry.create(name, snapshot.manifest.channels.get(name)) for name in registry.available())
-            return {channel.name: build_seconds(snapshot, channel, default_workers()) for channel in channels}
+            return {
+                channel.name: build_seconds(unbuilt(snapshot, channel), channel, default_workers())
+                for channel in channels
+                if channel.has_rows
+            }
 
         return self._read(lambda snapshot: snapshot.derived("estimates", lambda: read(snapshot)))
 
@@ -341,7 +351,9 @@ def _copies(snapshot: Snapshot, file: File | None) -> tuple[Copies, Judge]:
     return without_lookalikes(found, judge), judge
 
 
-def _video_id(snapshot: Snapshot, file: File | Hit) -> str:
+def _video_id(snapshot: Snapshot, file: File | Hit | Moment) -> str:
+    if isinstance(file, Moment):
+        return browse.record_of(snapshot, file.video).video
     if isinstance(file, Hit) and file.video in snapshot.video_rows:
         return file.video
     path = file.path if isinstance(file, Hit) else resolve(file)

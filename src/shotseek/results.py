@@ -76,6 +76,8 @@ class Hits(list[Hit]):
 
     notes: tuple[str, ...] = ()
     """What the search could not cover."""
+    unbuilt: tuple[str, ...] = ()
+    """The channels whose building would cover that."""
 
 
 @dataclass(frozen=True)
@@ -86,6 +88,16 @@ class Moment:
     start: float
     end: float
     time: float | None = None
+
+
+@dataclass(frozen=True)
+class Line:
+    """Some words of a video, and the channel that they are from."""
+
+    start: float
+    end: float
+    text: str
+    source: str
 
 
 @dataclass(frozen=True)

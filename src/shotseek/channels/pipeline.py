@@ -92,7 +92,7 @@ def describe_file(path: Place, probed: Probe, channels: Sequence[Channel]) -> De
 def combine(path: Place, parts: Sequence[Description], known: Segmentation | None = None) -> Description:
     """One description from those of consecutive segments."""
     segmentation = known or join([part.segmentation for part in parts])
-    if not segmentation.key_frames:
+    if not segmentation.key_frames and known is None:
         raise BadFileError(path, "none of its frames can be decoded")
     rows = {build: pa.concat_tables([part.rows[build] for part in parts]) for build in parts[0].rows}
     return Description(

@@ -163,6 +163,18 @@ class Rows(Protocol):
         In a large library the order is approximate, and more than `count` may be given to make up for that.
         """
 
+    def nearest_rows(self, vector: Array, count: int, columns: Sequence[str]) -> pa.Table:
+        """`video` and these columns of the same rows."""
+
+    def count(self) -> int:
+        """How many rows are in scope."""
+
+    def distinct(self, column: str) -> list[Any]:
+        """The values of a small column, in scope or not."""
+
+    def names(self) -> pa.Table:
+        """`video` and `name` of every file, in scope or not. A name is the path from the folder that was indexed."""
+
     def containing(self, column: str, terms: Sequence[str], count: int, columns: Sequence[str]) -> pa.Table:
         """`video` and these columns of the rows in scope that best match some terms, by BM25."""
 
@@ -187,13 +199,16 @@ class Segment:
     path: Place
     stretch: Stretch
     segmentation: Segmentation
-    stereo: str | None
+    probe: Probe
     beside: Sequence[Place]
     """The files that `Input.beside` found."""
 
 
 class Input(ABC):
     """Something other than frames that channels describe, such as sound. A channel names its own."""
+
+    is_sound: ClassVar[bool] = False
+    """If so, files of sound alone are indexed too, and silent videos lack nothing."""
 
     def beside(self, video: Place, listing: Listing) -> list[Place]:
         """The files next to a video that it reads. When they change, the channel's rows are made again."""
@@ -270,6 +285,10 @@ class Channel(ABC):
     """The size and rate of the frames that it is pushed."""
     sparse: ClassVar[bool] = False
     """Whether it has evidence only for what matches, as a search of words does. Its evidence must have a relevance."""
+    has_rows: ClassVar[bool] = True
+    """If not, it answers from the catalogue: it needs no building, and its evidence is of whole videos."""
+    finds: ClassVar[str] = ""
+    """What users expect any search by its parts to cover. Where it is not built, a search says that it does not."""
     has_paper_rows: ClassVar[bool] = False
     """Whether its published method needs columns of its own, which are filled only under the setting `paper`."""
     cost: ClassVar[float] = 0.03
@@ -315,6 +334,11 @@ class Channel(ABC):
     def stage(self) -> Stage:
         """When it is built."""
         return Stage.PICTURES if self.input is None and self.needs == Needs() else Stage.REST
+
+    @property
+    def reads_sound(self) -> bool:
+        """Whether its input is sound."""
+        return self.input is not None and self.input.is_sound
 
     @property
     def is_lean(self) -> bool:

@@ -11,6 +11,10 @@ from shotseek.query.protocol import Setting
 _OURS = {
     "semantic": "shotseek.channels.semantic.channel:Semantic",
     "fingerprint": "shotseek.channels.fingerprint.channel:Fingerprint",
+    "subtitles": "shotseek.channels.subtitles.channel:Subtitles",
+    "names": "shotseek.channels.names.channel:Names",
+    "speech": "shotseek.channels.speech.channel:Speech",
+    "screen": "shotseek.channels.screen.channel:Screen",
     "motion": "shotseek.channels.motion.channel:Motion",
     "statistics": "shotseek.channels.statistics.channel:Statistics",
     "action": "shotseek.channels.action.channel:Action",
@@ -22,7 +26,7 @@ CLUSTER, SWAP_EYES = "fusion.sec", "stereo.swap"
 """Switches that are named like settings, though no channel reads them. Swapping the eyes changes a file's layout."""
 THRESHOLD = "statistics.threshold"
 """The setting that `threshold` is short for."""
-DEFAULTS = ("semantic", "fingerprint")
+DEFAULTS = ("semantic", "fingerprint", "subtitles")
 
 
 @cache

@@ -26,6 +26,7 @@ for command in (
     serve.serve,
     copies.copies,
     evaluate.classify,
+    inspect.transcript,
     inspect.shots,
     inspect.status,
     inspect.check,

@@ -7,8 +7,8 @@ from typing import Annotated
 import typer
 
 from shotseek.cli import options
-from shotseek.cli.output import complain, count, print_json, say, say_table, size
-from shotseek.notation import clock
+from shotseek.cli.output import complain, print_json, say, say_table, size
+from shotseek.notation import clock, count
 from shotseek.results import CopyGroup, Member, Spare
 
 

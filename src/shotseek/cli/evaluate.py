@@ -30,7 +30,8 @@ def evaluate(
 ) -> None:
     """Measure search quality on labelled videos.
 
-    The CSV file has the columns path,label[,group][,split] or path,text or path,sketch. Paths are relative to it.
+    The CSV file has the columns path,label[,group][,split] or path,text[,start,end] or path,sketch.
+    Paths are relative to it.
     """
     from shotseek import evaluation
     from shotseek.evaluation.report import check_report

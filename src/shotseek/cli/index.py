@@ -6,9 +6,9 @@ from typing import Annotated, Literal
 import typer
 
 from shotseek.cli import options
-from shotseek.cli.output import SOME_FILES_FAILED, complain, complain_of, count, duration, print_json, say
+from shotseek.cli.output import SOME_FILES_FAILED, complain, complain_of, print_json, say
 from shotseek.cli.progress import showing_progress
-from shotseek.notation import parse_pairs
+from shotseek.notation import count, duration, parse_pairs
 from shotseek.results import IndexReport
 
 

@@ -1,12 +1,14 @@
 """The commands that describe a file or the library."""
 
+import sys
 from typing import Annotated, Literal
 
 import typer
 
 from shotseek.cli import options
-from shotseek.cli.output import count, duration, print_json, say, say_table, size
-from shotseek.notation import clock
+from shotseek.cli.output import complain, print_json, say, say_table, size
+from shotseek.export.transcripts import render_transcript
+from shotseek.notation import clock, count, duration
 from shotseek.results import CheckReport
 
 
@@ -30,6 +32,33 @@ def shots(
         return
     rows = [[str(n), clock(s.start), clock(s.end), " ".join(map(clock, s.key_frames))] for n, s in enumerate(found, 1)]
     say_table([["shot", "start", "end", "key frames"], *rows])
+
+
+def transcript(
+    file: Annotated[str, typer.Argument(metavar="FILE", help="A file in the library.")],
+    kind: Annotated[Literal["txt", "srt", "vtt"], typer.Option("--format", help="Plain text, or subtitles.")] = "txt",
+    source: Annotated[
+        str | None, typer.Option(metavar="CHANNEL", help="Only the lines from subtitles, speech or screen.")
+    ] = None,
+    library: options.LibraryPath = None,
+    as_json: options.Json = False,
+) -> None:
+    """Print what is said and written in one video.
+
+    As SRT or VTT it is of one source, so that lines do not overlap: speech, else subtitles, else the screen.
+    """
+    lines = options.open_library(library).transcript(file)
+    sources = sorted({line.source for line in lines}, key=lambda name: (name == "screen", name))
+    source = source or (sources[0] if sources and kind != "txt" and not as_json else None)
+    lines = [line for line in lines if source in (None, line.source)]
+    if not lines:
+        complain(
+            f"The library holds no such words of {file}. To add them: shotseek index FILE --channels speech,screen"
+        )
+    if as_json:
+        print_json(lines)
+    else:
+        sys.stdout.buffer.write(render_transcript(lines, kind).encode())
 
 
 def status(library: options.LibraryPath = None, as_json: options.Json = False) -> None:

@@ -40,22 +40,6 @@ def say_table(rows: Sequence[Sequence[str]]) -> None:
         say("  ".join([*(cell.rjust(width) for cell, width in zip(cells, widths, strict=False)), last]).rstrip())
 
 
-def count(number: int, noun: str) -> str:
-    """A number with its noun, in the plural if need be."""
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
-
-
-def duration(seconds: float) -> str:
-    """Seconds in the unit that suits them."""
-    return (
-        f"{seconds / 3600:.1f} h"
-        if seconds >= 3600
-        else f"{seconds / 60:.1f} min"
-        if seconds >= 60
-        else f"{seconds:.1f} s"
-    )
-
-
 def size(byte_count: float) -> str:
     """Bytes in the unit that suits them."""
     for unit in ("kB", "MB", "GB"):

@@ -6,7 +6,8 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from typing import Any
 
-from shotseek.cli.output import complain, duration
+from shotseek.cli.output import complain
+from shotseek.notation import duration
 from shotseek.results import Progress
 
 _LOG_SECONDS = 10

@@ -120,7 +120,7 @@ def search(
             complain(f"{summary(report)}.")
     hits = opened.run(request)
     if not hits:
-        complain("Nothing in the library passes the filters.")
+        complain("Nothing in the library matches, or passes the filters.")
     elif all(hit.weak for hit in hits):
         complain("These hits are weak: probably nothing here shows what you asked for.")
     for note in dict.fromkeys(
@@ -147,4 +147,5 @@ def _row(hit: Hit) -> list[str]:
     notes = ["weak"] * hit.weak + ["offline"] * hit.offline + [f"also {path}" for path in hit.duplicates[:3]]
     notes += [f"and {len(hit.duplicates) - 3} more"] * (len(hit.duplicates) > 3)
     name = f"{hit.path}  ({', '.join(notes)})" if notes else str(hit.path)
+    name += f"  {hit.snippet}" if hit.snippet else ""
     return [f"{hit.score:.2f}", clock(hit.start), clock(hit.end), clock(hit.time), name]

@@ -13,9 +13,9 @@ from shotseek.errors import BadFileError, access_error
 from shotseek.fs.paths import local
 from shotseek.fs.patterns import Patterns
 from shotseek.indexing.scan import scan
-from shotseek.notation import has_stray_bytes
+from shotseek.notation import has_stray_bytes, parse_time
 
-_COLUMNS = ("path", "label", "text", "sketch", "group", "split")
+_COLUMNS = ("path", "label", "text", "sketch", "group", "split", "start", "end")
 _HEADER_LINES = 50
 
 
@@ -29,6 +29,8 @@ class Item:
     split: str = ""
     text: str = ""
     sketch: Path | None = None
+    moment: tuple[float, float] | None = None
+    """The range that its text should find, if not just the video."""
 
     @property
     def query(self) -> Any:
@@ -92,7 +94,8 @@ def _find_header(source: Path, lines: list[str]) -> tuple[int, str, list[str]]:
                         raise BadFileError(source, f"line {number + 1}: two columns are named {name}")
                 return number, delimiter, names
     raise BadFileError(
-        source, "no header found: it needs the columns path,label[,group][,split] or path,text or path,sketch"
+        source,
+        "no header found: it needs the columns path,label[,group][,split] or path,text[,start,end] or path,sketch",
     )
 
 
@@ -111,12 +114,22 @@ def _item(source: Path, header: list[str], cells: list[str], spellings: dict[str
     if kind == "sketch":
         return Item(path, str(path), str(path), sketch=_find(source.parent, row["sketch"]))
     if kind == "text":
-        return Item(path, str(path), str(path), text=values["text"])
+        return Item(path, str(path), str(path), text=values["text"], moment=_moment(values["start"], values["end"]))
     split = values["split"].casefold()
     if "split" in row and split not in ("train", "test"):
         raise ValueError(f"its split must be train or test, not {values['split']!r}")
     label = spellings.setdefault(values["label"].casefold(), values["label"])
     return Item(path, label, values["group"].casefold() or str(path), split)
+
+
+def _moment(start: str, end: str) -> tuple[float, float] | None:
+    if not start and not end:
+        return None
+    if not start or not end:
+        raise ValueError("it has a start or an end, but not both")
+    if parse_time(start) > parse_time(end):
+        raise ValueError(f"its start, {start}, comes after its end, {end}")
+    return parse_time(start), parse_time(end)
 
 
 def _find(folder: Path, typed: str) -> Path:

@@ -16,11 +16,15 @@ from shotseek.evaluation.labels import Item, read_labels
 from shotseek.fs.paths import Place, local
 from shotseek.fs.private import cache_folder
 from shotseek.library import Library
+from shotseek.query import Text
 from shotseek.query.protocol import File, Method, Setting
 from shotseek.results import Hit, Problem, Progress
 from shotseek.search.plan import plan
+from shotseek.store.manifest import read_manifest
 
 FUSED = "fused"
+_MOMENT_HITS, _SLACK = 100, 1.0
+"""How far down the list a moment is sought, and by how many seconds a hit may miss it."""
 
 
 @dataclass(frozen=True)
@@ -78,9 +82,10 @@ def evaluate(
     items = read_labels(source)
     part = items[0].part
     example = checks.request(**{part: items[0].query})
-    names = registry.parse_names(
-        channels or [*registry.DEFAULTS, *plan(example, example.parts[0], registry.DEFAULTS).needed]
-    )
+    usual = [*registry.DEFAULTS, *plan(example, example.parts[0], registry.DEFAULTS).needed]
+    if library and read_manifest(library.path) and part == "text":
+        usual += library.status().channels
+    names = registry.parse_names(channels or usual)
     able = [name for name in names if part in registry.create(name).parts]
     if not able:
         raise UsageError(f"{', '.join(names)} cannot search by {part}")
@@ -97,7 +102,7 @@ def evaluate(
     collection = sorted({i.path: i for i in items if i.split != "test"}.values(), key=lambda item: held[item.path])
 
     def rank(query: Item, chosen: list[str], rivals: list[Item]) -> Answer:
-        parts: dict[str, Any] = {part: query.query}
+        parts: dict[str, Any] = {"parts": [Text(query.text)]} if query.text else {part: query.query}
         among: dict[Place, Item] = {item.path: item for item in rivals}
         hits: list[Hit] = []
         with suppress(NothingToMatchError):
@@ -106,13 +111,14 @@ def evaluate(
                 for key, value in (settings or {}).items()
                 if (key.partition(".")[0] in chosen or key == registry.CLUSTER) and key != registry.SWAP_EYES
             }
-            hits = library.search(
-                **parts, channels=chosen, method=method, top=len(among), per="video", among=among, settings=own
-            )
+            parts |= {"top": _MOMENT_HITS} if query.moment else {"top": len(among), "per": "video"}
+            hits = library.search(**parts, channels=chosen, method=method, among=among, settings=own)
+        if query.moment:
+            return Answer(query, _moment_ranking(query, hits))
         found = [(among.pop(path), hit) for hit in hits for path in (hit.path, *hit.duplicates) if path in among]
         return Answer(query, [*found, *((item, None) for item in among.values())])
 
-    rankings = {FUSED: able} | {name: [name] for name in able}
+    rankings = {FUSED: able} | {name: [name] for name in able if channels or _has_rows(library, name, paths)}
     answers: dict[str, list[Answer]] = {name: [] for name in rankings}
     queries = [item for item in items if item.split != "train"]
     for query in queries:
@@ -134,6 +140,25 @@ def evaluate(
     }
     scores = {name: _summarise(found, neighbours) for name, found in answers.items()}
     return Evaluation(scores, answers, len(queries) - len(answers[FUSED]), failed, used)
+
+
+def _has_rows(library: Library, name: str, paths: Sequence[Path]) -> bool:
+    """A channel of words is left out of the table where no video has any."""
+    if not registry.create(name).sparse:
+        return True
+    held = library.videos()
+    return any(len(library.rows(path, name)["time"]) for path in paths if path in held)
+
+
+def _moment_ranking(query: Item, hits: Sequence[Hit]) -> list[tuple[Item, Hit | None]]:
+    """The first hit whose best moment lies in the range is the one relevant item. If there is none, it comes last."""
+    start, end = query.moment or (0, 0)
+    ranking: list[tuple[Item, Hit | None]] = []
+    for hit in hits:
+        if query.path in (hit.path, *hit.duplicates) and start - _SLACK <= hit.time <= end + _SLACK:
+            return [*ranking, (query, hit)]
+        ranking.append((Item(Path(str(hit.path)), "", ""), hit))
+    return [*ranking, *[(Item(query.path, "", ""), None)] * (_MOMENT_HITS - len(hits)), (query, None)]
 
 
 def _summarise(answers: Sequence[Answer], neighbours: int) -> dict[str, float]:

@@ -35,9 +35,37 @@ def _csv(sources: Sources) -> str:
         code = Timecode.of(info)
         first, count = code.frames(hit.start, hit.end)
         marks = [code.text(first), code.text(first + count)]
-        rows.append([hit.path, hit.start, hit.end, hit.time, hit.score, hit.weak, hit.offline, *marks, info.reel])
+        rows.append(
+            [
+                hit.path,
+                hit.start,
+                hit.end,
+                hit.time,
+                hit.score,
+                hit.weak,
+                hit.offline,
+                *marks,
+                info.reel,
+                hit.relevance,
+                hit.snippet,
+            ]
+        )
     return csv_text(
-        ["path", "start", "end", "time", "score", "weak", "offline", "source_in", "source_out", "reel"], rows
+        [
+            "path",
+            "start",
+            "end",
+            "time",
+            "score",
+            "weak",
+            "offline",
+            "source_in",
+            "source_out",
+            "reel",
+            "relevance",
+            "snippet",
+        ],
+        rows,
     )
 
 

@@ -10,6 +10,7 @@ from shotseek.indexing.plan import Pass
 from shotseek.indexing.tasks import Describe, Identity
 from shotseek.media.probe import Probe, is_cut_short
 from shotseek.notation import clock
+from shotseek.shots.segmentation import Segmentation
 from shotseek.store.catalog import Built, VideoRecord
 from shotseek.store.writer import Writer
 
@@ -28,11 +29,12 @@ class Job:
 
     def __post_init__(self) -> None:
         channels, beside = list(self.planned.channels), self.planned.sources.files
-        stretches = channels[0].input.stretches(self.probe, beside) if channels[0].input else self.probe.segments
+        measured = replace(self.probe, info=self.known.info) if self.known else self.probe
+        stretches = channels[0].input.stretches(measured, beside) if channels[0].input else self.probe.segments
         segmentation = self.known.segmentation if self.known else None
         depth = self.identity.depth if any(channel.needs.depth for channel in channels) else None
         self.tasks = [
-            Describe(self.identity.file, stretch, channels, segmentation, depth, self.probe.info.stereo, beside)
+            Describe(self.identity.file, stretch, channels, segmentation, depth, self.probe, beside)
             for stretch in stretches
         ]
 
@@ -50,15 +52,21 @@ class Job:
     def store(self, writer: Writer) -> list[str]:
         """Put the finished pass in the library, and return its warnings. Raises if no frame could be decoded."""
         channels, record, warnings = self.planned.channels, writer.video(self.video), []
-        if record and not self.parts:
-            whole = Description(record.segmentation, {c.build: c.schema.empty_table() for c in channels})
+        if not self.parts:
+            segmentation = record.segmentation if record else Segmentation(0.0, self.probe.info.seconds, [], [])
+            whole = Description(segmentation, {c.build: c.schema.empty_table() for c in channels})
         else:
             parts = [self.parts[start] for start in sorted(self.parts)]
             whole = combine(locate(self.identity.file.path), parts, record.segmentation if record else None)
         if record is None:
             info = replace(self.probe.info, seconds=whole.segmentation.end)
             record = VideoRecord(
-                self.video, info, whole.segmentation, {}, self._damage(whole), packets=f"{whole.digest:016x}"
+                self.video,
+                info,
+                whole.segmentation,
+                {},
+                self._damage(whole),
+                packets=f"{whole.digest:016x}" if self.parts else None,
             )
             warnings.append(record.warning)
         if any(channel.needs.depth for channel in channels):
@@ -66,7 +74,8 @@ class Job:
             warnings.append(record.depth_warning)
         warning = "; ".join(whole.warnings) or None
         builds = {
-            c.build: Built(0, "lean" if c.is_lean else "whole", self.planned.sources.stamp, warning) for c in channels
+            c.build: Built(0, "lean" if c.is_lean and self.parts else "whole", self.planned.sources.stamp, warning)
+            for c in channels
         }
         writer.put_video(replace(record, builds={**record.builds, **builds}), whole.rows)
         return [*filter(None, warnings), *whole.warnings]

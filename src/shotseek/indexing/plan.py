@@ -47,6 +47,7 @@ class Planner:
         self._channels = {channel.build: channel for channel in channels}
         self._listing = Listing()
         self._reads_depth = any(channel.needs.depth for channel in channels)
+        self.takes_sound = any(channel.reads_sound for channel in channels)
         self._depth_of: dict[str, str | None] = {}
         self._paths: dict[str, set[str]] = defaultdict(set)
         for file in self._before.files:
@@ -72,7 +73,9 @@ class Planner:
         }
         known = record if record and record.video and record.hashed and not file.depth else None
         known = known and known._replace(inode=file.inode, volume=file.volume)
-        return Identify(file, moved, self._depth(file), self._writer.manifest.layout_override(file.path), known)
+        return Identify(
+            file, moved, self._depth(file), self._writer.manifest.layout_override(file.path), known, self.takes_sound
+        )
 
     def told_apart(self, identity: Identity) -> Identity:
         """The same colour as another file's, but with other depth, is another video."""

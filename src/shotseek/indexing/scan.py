@@ -3,7 +3,7 @@
 import os
 import re
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from stat import S_ISDIR, S_ISREG
@@ -13,14 +13,12 @@ from shotseek.fs.paths import Place, is_under, locate
 from shotseek.fs.patterns import Patterns
 from shotseek.fs.placeholders import is_placeholder, stands_for
 from shotseek.fs.urls import Stat, Url
+from shotseek.media.names import SOUND_NAME, VIDEO_NAME
 from shotseek.results import Problem
 from shotseek.store.catalog import FileRecord
 from shotseek.store.manifest import NAME as MANIFEST
 
-_SUFFIXES = """3g2 3gp 3gpp asf av1 avi dav dif divx dv dvr-ms f4v flv gif h264 h265 264 265 hevc insv ivf m1v m2p m2t
-m2ts m2v m4v mjpeg mjpg mk3d mkv mod mov mp4 mpe mpeg mpg mpv mts mxf nut obu ogg ogm ogv qt rm rmvb tod ts vob vro
-webm wmv wtv xvid y4m braw r3d crm ari arx nev"""
-_VIDEO_NAME = re.compile(rf"(?is)(?!.*\.depth\.[^.]+$)[^.].*\.({'|'.join(_SUFFIXES.split())})")
+Wanted = Callable[[str], bool]
 _CLUTTER = re.compile(
     r"""(?isx) \..* | .*\.depth | __MACOSX | node_modules
     | \$RECYCLE\.BIN | RECYCLE[RD] | System\ Volume\ Information | lost\+found | Network\ Trash\ Folder
@@ -72,11 +70,11 @@ def is_excluded(path: str, root: str, excludes: Patterns) -> bool:
     return excludes.match(path, below=os.path.dirname(root))  # noqa: PTH120
 
 
-def _is_passed_over(name: str, *, is_file: bool) -> bool:
-    return not _VIDEO_NAME.fullmatch(name) if is_file else bool(_CLUTTER.fullmatch(name))
+def _is_passed_over(name: str, is_wanted: Wanted, *, is_file: bool) -> bool:
+    return not is_wanted(name) if is_file else bool(_CLUTTER.fullmatch(name))
 
 
-def _scan_url(root: Url, excludes: Patterns, found: Scan, paths: set[str]) -> None:
+def _scan_url(root: Url, excludes: Patterns, found: Scan, paths: set[str], is_wanted: Wanted) -> None:
     pending: list[tuple[Url, Stat | None]] = [(root, None)]
     while pending:
         url, status = pending.pop()
@@ -90,7 +88,7 @@ def _scan_url(root: Url, excludes: Patterns, found: Scan, paths: set[str]) -> No
                 pending += [
                     (entry, its)
                     for entry, its in entries.items()
-                    if not _is_passed_over(entry.name, is_file=S_ISREG(its.st_mode))
+                    if not _is_passed_over(entry.name, is_wanted, is_file=S_ISREG(its.st_mode))
                     and not is_excluded(str(entry), str(root), excludes)
                 ]
         except FileNotFoundError:
@@ -99,7 +97,7 @@ def _scan_url(root: Url, excludes: Patterns, found: Scan, paths: set[str]) -> No
             found.unreadable.append(Problem(url, access_error(url, error).reason))
 
 
-def scan(roots: Sequence[Place], excludes: Patterns) -> Scan:
+def scan(roots: Sequence[Place], excludes: Patterns, *, with_sound: bool = False) -> Scan:
     """Links are followed last, and only to what was not reached without them."""
     found = Scan()
     folders: set[tuple[int, int]] = set()
@@ -107,12 +105,15 @@ def scan(roots: Sequence[Place], excludes: Patterns) -> Scan:
     paths: set[str] = set()
     links: deque[tuple[str, str, str]] = deque()
 
+    def is_wanted(name: str) -> bool:
+        return bool(VIDEO_NAME.fullmatch(name) or (with_sound and SOUND_NAME.fullmatch(name)))
+
     def visit(path: str, root: str, volume: str, device: int | None, *, linked: bool) -> None:
         try:
             status = os.stat(path)  # noqa: PTH116
             if S_ISREG(status.st_mode):
                 file = observe(path, volume, status)
-                wanted = path == root or _VIDEO_NAME.fullmatch(os.path.basename(path))  # noqa: PTH119
+                wanted = path == root or is_wanted(os.path.basename(path))  # noqa: PTH119
                 if wanted and path not in paths and not (linked and file.inode in inodes):
                     if is_placeholder(status):
                         found.placeholders.append(path)
@@ -135,9 +136,9 @@ def scan(roots: Sequence[Place], excludes: Patterns) -> Scan:
         if {MANIFEST, "writer.txt"} <= {entry.name for entry in entries}:
             return
         for entry in entries:
-            if (name := stands_for(entry.name)) and _VIDEO_NAME.fullmatch(name):
+            if (name := stands_for(entry.name)) and is_wanted(name):
                 found.placeholders.append(os.path.join(folder, name))  # noqa: PTH118
-            skipped = _is_passed_over(entry.name, is_file=entry.is_file(follow_symlinks=False))
+            skipped = _is_passed_over(entry.name, is_wanted, is_file=entry.is_file(follow_symlinks=False))
             if skipped or is_excluded(entry.path, root, excludes):
                 continue
             if entry.is_symlink():
@@ -146,7 +147,7 @@ def scan(roots: Sequence[Place], excludes: Patterns) -> Scan:
                 visit(entry.path, root, volume, device, linked=linked)
 
     for url in sorted(root for root in roots if isinstance(root, Url)):
-        _scan_url(url, excludes, found, paths)
+        _scan_url(url, excludes, found, paths, is_wanted)
     for root in map(str, sorted(root for root in roots if isinstance(root, Path))):
         visit(root, root, os.path.dirname(root), None, linked=False)  # noqa: PTH120
     while links:

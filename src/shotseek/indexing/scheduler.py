@@ -107,9 +107,9 @@ class Run:
 
     def _is_done(self, file: FileRecord) -> bool:
         record = self.reconciler.recall(file)
-        if not record or (
-            not self._planner.is_built(record.video, file.path) if record.video else self._retry and record.failure
-        ):
+        if not record or (record.video and not self._planner.is_built(record.video, file.path)):
+            return False
+        if not record.video and (self._retry if record.failure else self._planner.takes_sound):
             return False
         self.reconciler.confirm(record._replace(offline=False) if record.offline else record)
         self.report.unchanged += bool(record.video)
@@ -264,7 +264,7 @@ class Run:
         self._stored += [(job.video, job.key_of(task)) for task in job.tasks]
         for warning in warnings:
             self._report(self.report.warnings, video.files, warning)
-        if job.tasks and not video.indexed:
+        if (job.tasks or job.known is None) and not video.indexed:
             video.indexed = True
             self.report.indexed += 1
             self.report.seconds += (self._writer.video(job.video) or job.probe).info.seconds

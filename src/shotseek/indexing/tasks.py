@@ -62,15 +62,18 @@ class Identify(FileTask):
     override: str
     known: FileRecord | None = None
     """Its record, if it has not changed since all of it was hashed."""
+    or_sound: bool = False
 
     def run(self) -> Identity:
         with _unchanged(self.file) as path:
             if self.known:
-                return self._with_depth(self.known._replace(offline=False), probe(path, self.override))
+                return self._with_depth(
+                    self.known._replace(offline=False), probe(path, self.override, or_sound=self.or_sound)
+                )
             file = self.file._replace(sample=sample_id(path, self.file.size), seen_ns=time.time_ns())
             if file.sample in self.moved and not self.depth:
                 return Identity(file._replace(video=self.moved[file.sample]), None)
-            probed = probe(path, self.override)
+            probed = probe(path, self.override, or_sound=self.or_sound)
             video = variant_id(content_id(path), probed.info.stereo)
             return self._with_depth(file._replace(video=video, hashed=True, warning=probed.complaint), probed)
 
@@ -100,14 +103,14 @@ class Describe(FileTask):
     channels: list[Channel]
     known: Segmentation | None
     depth: Place | None
-    stereo: str | None
+    probe: Probe
     beside: Sequence[Place] = ()
 
     def run(self) -> Description:
         with _unchanged(self.file) as path:
             channel = self.channels[0]
             if channel.input and self.known:
-                segment = Segment(path, self.stretch, self.known, self.stereo, self.beside)
+                segment = Segment(path, self.stretch, self.known, self.probe, self.beside)
                 rows, warnings = channel.input.feed(segment, channel.describer())
                 return Description(self.known, {channel.build: rows}, warnings=tuple(warnings))
-            return describe(path, self.stretch, self.channels, self.known, self.depth, self.stereo)
+            return describe(path, self.stretch, self.channels, self.known, self.depth, self.probe.info.stereo)

@@ -53,7 +53,9 @@ def index(library: Place, roots: Sequence[Place], options: IndexOptions, executo
     wanted = [registry.create(name) for name in options.channels]
     with open_writer(library) as writer:
         manifest = writer.manifest
-        channels = _remember_channels(manifest, [channel.name for channel in wanted], options.settings, options.method)
+        channels = _remember_channels(
+            manifest, [each.name for each in wanted if each.has_rows], options.settings, options.method
+        )
         manifest.excludes = [
             p for p in dict.fromkeys([*manifest.excludes, *options.exclude]) if p not in options.include
         ]
@@ -65,7 +67,7 @@ def index(library: Place, roots: Sequence[Place], options: IndexOptions, executo
                 {named: options.stereo or ""} if manifest.layout_override(named) != options.stereo else {}
             )
         excludes = Patterns(manifest.excludes)
-        found = scan(roots, excludes)
+        found = scan(roots, excludes, with_sound=any(channel.reads_sound for channel in channels))
         for root in () if options.roots_may_be_absent else found.absent:
             if not any(is_under(file.path, str(root)) for file in writer.snapshot.files):
                 raise MissingFileError(root, "no such file or folder")

@@ -18,7 +18,7 @@ from shotseek.fs.paths import Place
 # Formats that hold their own media. Playlists, concat lists and image sequences name other files, so are absent.
 _FORMATS = (
     "mov,matroska,avi,mpegts,mpeg,mpegvideo,asf,flv,mxf,dv,gif,ogg,rm,wtv,nut,ivf,obu,av1,h264,hevc,vvc,m4v,vc1,"
-    "mjpeg,yuv4mpegpipe,dhav,mp3,aac,ac3,flac,wav,aiff"
+    "mjpeg,yuv4mpegpipe,dhav,mp3,aac,ac3,flac,wav,aiff,w64,caf,amr"
 )
 _OPTIONS = {"format_whitelist": _FORMATS, "protocol_whitelist": "none"}
 _CAMERA_RAW = {".braw", ".r3d", ".crm", ".ari", ".arx", ".nev"}
@@ -50,7 +50,14 @@ class _Reader:
 
 @contextmanager
 def open_video(path: Place) -> Iterator[tuple[InputContainer, VideoStream]]:
-    """The container and its main video track. A read error surfaces as `AccessError`, whatever FFmpeg made of it."""
+    """The container and its main video track."""
+    with open_media(path) as container:
+        yield container, main_track(path, container)
+
+
+@contextmanager
+def open_media(path: Place) -> Iterator[InputContainer]:
+    """A file of video or sound. A read error surfaces as `AccessError`, whatever FFmpeg made of it."""
     if path.suffix.lower() in _CAMERA_RAW:
         raise BadFileError(path, "camera raw footage, which FFmpeg cannot read: index its proxies instead")
     try:
@@ -63,7 +70,7 @@ def open_video(path: Place) -> Iterator[tuple[InputContainer, VideoStream]]:
         reader = _Reader(file, path.suffix)
         try:
             with _open(path, reader) as container:
-                yield container, _main_track(path, container)
+                yield container
         except av.FFmpegError as error:
             if isinstance(error, MemoryError):
                 raise
@@ -101,7 +108,7 @@ def _diagnose(path: Place, head: bytes) -> BadFileError:
     return BadFileError(path, "not a video format that FFmpeg can read")
 
 
-def _main_track(path: Place, container: InputContainer) -> VideoStream:
+def main_track(path: Place, container: InputContainer) -> VideoStream:
     """The track that a player shows: the default one, else the largest, and never cover art."""
     stills = Disposition.attached_pic | Disposition.timed_thumbnails
     tracks = [track for track in container.streams.video if not track.disposition & stills]

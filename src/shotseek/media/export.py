@@ -3,19 +3,18 @@
 import heapq
 import os
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack
 from fractions import Fraction
-from itertools import chain, count, takewhile
+from itertools import chain, repeat, takewhile
 from pathlib import Path
 from typing import Any
 
 import av
 import numpy as np
 from av.audio.stream import AudioStream
-from av.container import InputContainer, OutputContainer
+from av.container import OutputContainer
 from av.video.reformatter import VideoReformatter
 
-from shotseek.arrays import Array
 from shotseek.errors import AccessError, UsageError, access_error
 from shotseek.fs.outputs import check_output
 from shotseek.fs.paths import Place
@@ -25,6 +24,7 @@ from shotseek.media.frame import Frame
 from shotseek.media.packets import Timeline
 from shotseek.media.packing import Packing
 from shotseek.media.reading import SIDE, Stretch
+from shotseek.media.sound import blocks
 
 _H264 = ("libx264", {"crf": "16", "preset": "veryfast"}, "aac")
 _VP9 = ("libvpx-vp9", {"crf": "24", "b": "0", "deadline": "realtime", "cpu-used": "6"}, "libopus")
@@ -45,14 +45,10 @@ def export(source: Place, stretch: Stretch, target: Path, *, force: bool = False
     try:
         with ExitStack() as stack:
             timeline = Timeline(*stack.enter_context(open_video(source)))
-            sounds = [
-                (own := stack.enter_context(open_video(source))[0], own.streams.audio[number])
-                for number, track in enumerate(timeline.container.streams.audio)
-                if track.codec_context is not None
-            ]
+            sounds = [track for track in timeline.container.streams.audio if track.codec_context is not None]
             with unfinished.open("xb") as file, av.open(file, "w", container_name) as output:
                 streams = [_pictures(timeline, stretch, output, video_codec, options)]
-                streams += [sound(*each, timeline.origin, stretch, output, sound_codec) for each in sounds]
+                streams += [sound(source, track, stretch, output, sound_codec) for track in sounds]
                 for packet in interleaved(streams):
                     output.mux(packet)
         unfinished.replace(target)
@@ -144,14 +140,7 @@ def _adopt_look(stream: Any, first: av.VideoFrame, pixel_shape: Fraction | None)
 
 
 def sound(
-    container: InputContainer,
-    track: AudioStream | None,
-    origin: float,
-    stretch: Stretch,
-    output: OutputContainer,
-    codec: str,
-    *,
-    fill: bool = False,
+    path: Place, track: AudioStream | None, stretch: Stretch, output: OutputContainer, codec: str, *, fill: bool = False
 ) -> Packets:
     """With `fill`, it is in stereo and lasts to the stretch's end, whatever the track."""
     layout = "stereo" if fill or not track else {1: "mono", 6: "5.1"}.get(track.codec_context.channels, "stereo")
@@ -161,36 +150,15 @@ def sound(
 
     def packets() -> Packets:
         written = 0
-        silence = ((None, np.zeros((2, 4096))) for _ in count()) if fill else ()
-        for time, samples in chain(
-            _samples(container, track, layout, stretch.start + origin) if track else (), silence
-        ):
-            at = written if time is None else round((time - origin - stretch.start) * _SAMPLE_RATE)
-            # Containers round timestamps, so only a real gap or overlap is acted on.
-            at = written if written and abs(at - written) < _SAMPLE_RATE / 50 else int(min(at, wanted))
-            samples = np.pad(samples, [(0, 0), (max(0, at - written), 0)])[:, max(0, written - at) :]
-            samples = np.ascontiguousarray(samples[:, : round(min(wanted - written, samples.shape[1]))], np.float32)
-            if samples.size:
-                piece = av.AudioFrame.from_ndarray(samples, "fltp", layout)
-                piece.sample_rate, piece.pts, piece.time_base = _SAMPLE_RATE, written, Fraction(1, _SAMPLE_RATE)
-                written += piece.samples
-                yield from stream.encode(piece)
+        heard = blocks(path, track.index, stretch.start, stretch.end, _SAMPLE_RATE, layout) if track else ()
+        for samples in chain(heard, repeat(np.zeros((2, 4096), np.float32)) if fill else ()):
             if written >= wanted - 1:
                 break
+            kept = np.ascontiguousarray(samples[:, : round(min(wanted - written, samples.shape[1]))])
+            piece = av.AudioFrame.from_ndarray(kept, "fltp", layout)
+            piece.sample_rate, piece.pts, piece.time_base = _SAMPLE_RATE, written, Fraction(1, _SAMPLE_RATE)
+            written += piece.samples
+            yield from stream.encode(piece)
         yield from stream.encode(None)
 
     return packets()
-
-
-def _samples(
-    container: InputContainer, track: AudioStream, layout: str, start: float
-) -> Iterator[tuple[float | None, Array]]:
-    resampler = av.AudioResampler("fltp", layout, _SAMPLE_RATE)
-    if start - (container.start_time or 0) / av.time_base > 2:
-        with suppress(av.FFmpegError):
-            container.seek(round((start - 2) * av.time_base))
-    for packet in container.demux(track):
-        with suppress(av.InvalidDataError):
-            yield from (
-                (part.time, part.to_ndarray()) for whole in packet.decode() for part in resampler.resample(whole)
-            )

@@ -1,7 +1,9 @@
 """A track's packets, on the clock that a player shows."""
 
 import math
+from collections import deque
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import chain, islice
 from typing import Any, cast
@@ -9,10 +11,17 @@ from typing import Any, cast
 import av
 import xxhash
 from av.container import InputContainer
+from av.stream import Discard
 from av.video.stream import VideoStream
 
-_JUMP_SECONDS = 10  # FFmpeg's own threshold for a break in the clock.
-_SPLICED_FORMATS = {"mpegts", "mpeg"}
+from shotseek import heartbeat
+from shotseek.fs.paths import Place
+from shotseek.media import clock
+from shotseek.media.container import main_track
+
+_NEAR_SECONDS = 3
+"""The packets of other tracks lie within this of the picture's in the file."""
+_HELD_PACKETS = 200
 _TAIL_BYTES = 4
 """The smallest packets have no more than this of their own."""
 
@@ -40,9 +49,12 @@ class Timeline:
         self.tick = float(track.time_base or 1)
         self.frame_seconds = 1 / float(track.guessed_rate or track.average_rate or 25)
         self.origin = (container.start_time or 0) / av.time_base
-        self.may_splice = container.format.name in _SPLICED_FORMATS
+        self.is_broken = clock.is_broken(container, track)
         self.stamped = av.format.Flags.no_timestamps not in av.format.Flags(container.format.flags)
-        self.spliced = False
+        self._shifts = [0]
+        """What was added to the stamps after each break, in ticks."""
+        self._beside: Any = None
+        self._passed: deque[av.Packet[Any]] = deque()
         self.damaged = False
         self.reached = 0.0
         self.sound_digest = 0
@@ -62,6 +74,8 @@ class Timeline:
 
     def packets(self, start: float = 0) -> Iterator[Timed]:
         """From a key packet at or before `start`."""
+        if self.is_broken and start > 0:
+            return _from_key_before(self._read(), start)
         # Formats without an index land near the target, not before it.
         for margin in (0, 2, 20, math.inf) if start > 0 and self.stamped else ():
             try:
@@ -76,6 +90,29 @@ class Timeline:
                 return chain([first], rest)
         return self._read()
 
+    def beside(self, stream: Any) -> "Iterator[av.Packet[Any]]":
+        """Another track's packets from the start, with the breaks in their clock closed as the picture's are.
+
+        Sound runs ahead of its picture or behind, so a packet that fits no side of the last break waits.
+        """
+        self._beside, step, last = stream, self.tick / float(stream.time_base), 0.0
+        for timed in chain(self._read(), [None]):
+            now = timed.time if timed else self.reached
+            while self._passed:
+                packet = self._passed[0]
+                if packet.pts is not None:
+                    time = float(packet.pts * stream.time_base) - self.origin
+                    fitting = [
+                        shift for shift in self._shifts[-2:] if abs(time + shift * self.tick - now) < _NEAR_SECONDS
+                    ]
+                    fitting = [shift for shift in fitting if time + shift * self.tick > last - clock.REORDER_SECONDS]
+                    if not fitting and timed and len(self._passed) < _HELD_PACKETS:
+                        break
+                    shift = min(fitting or self._shifts[-1:], key=lambda shift: abs(time + shift * self.tick - last))
+                    packet.pts = packet.dts = packet.pts + round(shift * step)
+                    last = time + shift * self.tick
+                yield self._passed.popleft()
+
     def _read(self) -> Iterator[Timed]:
         previous: int | None = None
         shift, self.reached = 0, 0.0
@@ -85,9 +122,10 @@ class Timeline:
             if stamp is None or not self.stamped:
                 stamp = round(self.origin / self.tick) if previous is None else previous + usual
                 packet.dts, packet.pts = stamp, None
-            elif self.may_splice and previous is not None:
-                if not -0.5 < (stamp + shift - previous) * self.tick < _JUMP_SECONDS:
-                    shift, self.spliced = previous + usual - stamp, True
+            elif self.is_broken and previous is not None:
+                if not -clock.REORDER_SECONDS < (stamp + shift - previous) * self.tick < clock.JUMP_SECONDS:
+                    shift = previous + usual - stamp
+                    self._shifts.append(shift)
                 stamp += shift
                 packet.dts, packet.pts = stamp, None if packet.pts is None else packet.pts + shift
             step = self.frame_seconds if previous is None else (stamp - previous) * self.tick
@@ -100,13 +138,41 @@ class Timeline:
     def _demux(self) -> "Iterator[av.Packet[VideoStream]]":
         try:
             heard = self.container.streams.audio[:1] if self.to_hear else ()
-            for packet in self.container.demux([self.track, *heard]):
+            for packet in self.container.demux([self.track, *([self._beside] if self._beside else heard)]):
                 if packet.stream_index == self.track.index:
-                    self.damaged |= packet.is_corrupt and not self.may_splice
+                    self.damaged |= packet.is_corrupt and not clock.may_break(self.container)
                     if packet.size:
                         yield cast("av.Packet[VideoStream]", packet)
+                elif self._beside and packet.size:
+                    self._passed.append(packet)
                 elif self.to_hear and packet.size:
                     self.sound_digest += packet_digest(packet)
                     self.to_hear -= 1
         except (av.InvalidDataError, av.EOFError):
             self.damaged = True
+
+
+def _from_key_before(packets: Iterator[Timed], start: float) -> Iterator[Timed]:
+    group: list[Timed] = []
+    for timed in packets:
+        heartbeat.beat()
+        group = [timed] if timed.packet.is_keyframe and timed.time <= start else [*group, timed]
+        if timed.time > start:
+            break
+    return chain(group, packets)
+
+
+def track_packets(path: Place, container: InputContainer, stream: Any, start: float = 0) -> "Iterator[av.Packet[Any]]":
+    """The packets of a track of sound or subtitles from some time before `start`, on the picture's clock."""
+    if clock.may_break(container) and container.streams.video:
+        timeline = Timeline(container, main_track(path, container))
+        if timeline.is_broken:
+            yield from timeline.beside(stream)
+            return
+    if start > _NEAR_SECONDS:
+        with suppress(av.FFmpegError):
+            container.seek(round((start - _NEAR_SECONDS) * av.time_base) + (container.start_time or 0))
+    for other in container.streams:
+        other.discard = Discard.default if other is stream else Discard.all
+    with suppress(av.InvalidDataError, av.EOFError):
+        yield from (packet for packet in container.demux(stream) if packet.size)

@@ -34,15 +34,14 @@ def convert(source: Source, stretch: Stretch, side: int, target: Path, is_wanted
     """The target can be played as it grows. It always has sound, if only silence. Says whether it got to the end."""
     with (
         open_video(source.path) as opened,
-        open_video(source.path) as (audible, _),
         target.open("ab", buffering=0) as file,
         av.open(file, "w", "mp4", _FRAGMENTS) as output,
     ):
         timeline = Timeline(*opened)
-        track = next((track for track in audible.streams.audio if track.codec_context is not None), None)
+        track = next((track for track in timeline.container.streams.audio if track.codec_context is not None), None)
         streams = [
             _pictures(timeline, Packing.parse(source.stereo), stretch, side, output),
-            sound(audible, track, timeline.origin, stretch, output, "aac", fill=True),
+            sound(source.path, track, stretch, output, "aac", fill=True),
         ]
         for packet in takewhile(lambda _: is_wanted(), interleaved(streams)):
             output.mux(packet)

@@ -1,6 +1,7 @@
 """What a video file says about itself, and how it divides into segments."""
 
 import math
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
@@ -8,14 +9,17 @@ from fractions import Fraction
 from itertools import chain, islice, pairwise
 
 import av
+from av.container import InputContainer
 
 from shotseek.errors import BadFileError, NotVideoError, UsageError
 from shotseek.fs.paths import Place
-from shotseek.media.container import open_video
+from shotseek.media.container import open_media, open_video
 from shotseek.media.decoder import Decoder
 from shotseek.media.packets import Timeline
 from shotseek.media.packing import Packing, said_of
 from shotseek.media.reading import SIDE, Needs, Source, Stretch
+from shotseek.media.sound import sound_tracks
+from shotseek.media.subtitles import has_captions, headings, text_tracks
 from shotseek.media.views import CHECK_SIDE, judge
 from shotseek.notation import clock, parse_time
 from shotseek.results import VideoInfo
@@ -37,10 +41,37 @@ class Probe:
     segments: list[Stretch]
     complaint: str | None = None
     """What is wrong with the stereo layout that it was said to have."""
+    sound_tracks: Sequence[int] = ()
+    has_words: bool = False
+    """Whether it has subtitle tracks, closed captions, a title or chapters."""
+    has_captions: bool = False
+    sound_seconds: float = 0.0
+    """What the whole file claims. Its sound may run on after its picture."""
 
 
-def probe(path: Place, override: str = "") -> Probe:
-    """Open a file and decode its first frame. `override` is what the user says of its stereo layout."""
+def probe(path: Place, override: str = "", *, or_sound: bool = False) -> Probe:
+    """Open a file and decode its first frame. `override` is what the user says of its stereo layout.
+
+    With `or_sound`, a file of sound alone is no error. It has no width and no segments.
+    """
+    try:
+        return _probe_video(path, override)
+    except NotVideoError:
+        if or_sound:
+            with open_media(path) as container:
+                if tracks := sound_tracks(container):
+                    return _probe_sound(container, tracks)
+        raise
+
+
+def _probe_sound(container: InputContainer, tracks: list[int]) -> Probe:
+    tags = {key.lower(): value for key, value in container.metadata.items()}
+    seconds, codec = (container.duration or 0) / av.time_base, container.streams[tracks[0]].codec_context.name
+    info = VideoInfo(seconds, container.size or 0, 0, 0, codec, Fraction(25), True, recording_date(tags), None, None)
+    return Probe(info, [], None, tracks, bool(headings(container)))
+
+
+def _probe_video(path: Place, override: str) -> Probe:
     with open_video(path) as (container, track):
         timeline = Timeline(container, track)
         decoder, packets = Decoder(timeline, SIDE, exact=False), timeline.packets()
@@ -66,8 +97,11 @@ def probe(path: Place, override: str = "") -> Probe:
             timecode=tags.get("timecode"),
             reel=tags.get("reel_name") or tags.get("com.apple.proapps.reel"),
         )
-        unsure = timeline.may_splice or not info.seconds
-    probed = Probe(info, _segments(info, _seekable_seconds(path) if unsure else info.seconds))
+        captions = any(has_captions(info.codec, timed.packet) for timed in first)
+        words, sounds = captions or bool(text_tracks(container) or headings(container)), sound_tracks(container)
+        whole = 0 if timeline.is_broken else (container.duration or 0) / av.time_base
+    seekable = 0 if timeline.is_broken else info.seconds or _seekable_seconds(path)
+    probed = Probe(info, _segments(info, seekable), None, sounds, words, captions, whole)
     packing = said_of(path.name, override, opening[0].stated_packing())
     return _as_stereo(path, probed, packing.sized(width, height, opening[0].pixel_shape)) if packing else probed
 
@@ -81,7 +115,7 @@ def _as_stereo(path: Place, probed: Probe, packing: Packing) -> Probe:
     if verdict.fits:
         width, height = packing.eye_size(info.width, info.height)
         info = replace(info, width=width, height=height, stereo=source.stereo)
-    return Probe(info, probed.segments, verdict.complaint)
+    return replace(probed, info=info, complaint=verdict.complaint)
 
 
 def is_cut_short(claimed: float, played: float, frame_seconds: float) -> bool:
@@ -93,7 +127,7 @@ def claimed_seconds(timeline: Timeline) -> float:
     """A track's length by its header, or 0 if that says nothing."""
     track, container = timeline.track, timeline.container
     begins = timeline.seconds(track.start_time) if track.start_time is not None else 0
-    if not timeline.stamped:
+    if not timeline.stamped or timeline.is_broken:
         return 0
     if container.format.name == "avi" and track.frames:
         return track.frames * timeline.tick  # FFmpeg shortens `duration` to fit a truncated file.
@@ -109,7 +143,7 @@ def _seekable_seconds(path: Place) -> float:
     with open_video(path) as opened:
         timeline = Timeline(*opened)
         for _ in timeline.packets():
-            if timeline.spliced or not timeline.stamped:
+            if not timeline.stamped:
                 return 0
         return timeline.reached
 

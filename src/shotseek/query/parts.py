@@ -1,6 +1,7 @@
 """The parts of a query that shotseek itself knows."""
 
 import os
+import re
 import unicodedata
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
@@ -26,6 +27,7 @@ _DEPTH = Option("depth", "file", "The query's depth, if not beside it: a grey vi
 _STEREO = Option(
     "stereo", "text", "The query's layout: sbs, tb, half-sbs or half-tb, with -rl to swap the eyes.", "LAYOUT"
 )
+_QUOTED = re.compile(r'(?<!\w)["“„«「]\s*([^"“”„«»「」]*\w[^"“”„«»「」]*?)\s*["”“»」]')
 _MOMENT_SECONDS = 1.0
 """An example at a time is the video from this long before it to this long after."""
 
@@ -62,10 +64,45 @@ class Text(Part):
 
     @classmethod
     def from_options(cls, given: Mapping[str, Any]) -> Sequence[Part]:
-        return [cls(words)] if (words := checked_words(given.get("text", ""))) else []
+        """What stands in quotes is a `Phrase`."""
+        typed = checked_words(given.get("text", ""))
+        rest = " ".join(_QUOTED.sub(" ", typed).split())
+        return [*([cls(rest)] if rest else []), *map(Phrase, _QUOTED.findall(typed))]
 
     def load(self, describing: Describing) -> str:
         return checked_words(self.words)
+
+
+@dataclass(frozen=True)
+class Words(Part):
+    """Words that must occur, and do not describe a picture."""
+
+    words: str
+
+    @classmethod
+    def from_options(cls, given: Mapping[str, Any]) -> Sequence[Part]:
+        return [cls(words)] if (words := checked_words(given.get(cls.name, ""))) else []
+
+
+class Said(Words):
+    """Words that are spoken, or in the subtitles."""
+
+    name = "said"
+    options = (Option("said", "text", "Find where this is said, in speech or subtitles."),)
+
+
+class Shown(Words):
+    """Words that are on screen."""
+
+    name = "shown"
+    options = (Option("shown", "text", "Find where this is written on screen."),)
+
+
+class Phrase(Words):
+    """Words in a row: said, shown or in a name."""
+
+    name = "phrase"
+    options = ()
 
 
 @dataclass(frozen=True, eq=False)

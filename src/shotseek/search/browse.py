@@ -44,7 +44,7 @@ def latest(snapshot: Snapshot, count: int) -> list[Hit]:
             snapshot.video(video).segmentation,
             in_preferred_order(snapshot, snapshot.files_of[video])[0],
         )
-        time = segmentation.key_frames[len(segmentation.key_frames) // 2]
+        time = (segmentation.key_frames or [0.0])[len(segmentation.key_frames) // 2]
         hits.append(Hit(locate(file.path), 0.0, segmentation.end, time, 0.0, {}, video, offline=not file.is_present()))
     return hits
 
@@ -53,7 +53,7 @@ def thumbnails(snapshot: Snapshot, moments: Sequence[Hit | Moment]) -> list[byte
     """Of the key frame nearest each best moment, and inside its range if there is one."""
     wanted = []
     for moment in moments:
-        keys = record_of(snapshot, moment.video).segmentation.key_frames
+        keys = record_of(snapshot, moment.video).segmentation.key_frames or [0.0]
         time = (moment.start + moment.end) / 2 if moment.time is None else moment.time
         near = keys[max(0, (place := bisect_left(keys, time)) - 1) : place + 1]
         wanted.append((moment.video, min((not moment.start <= k < moment.end, abs(k - time), k) for k in near)[2]))

@@ -48,7 +48,7 @@ def diversify(ranking: Sequence[Ranked], top: int, duplicates: Duplicates, *, of
         elif not full:
             chosen.novel.append(ranked)
             pictures[video] += [] if embedding is None else [embedding]
-            passages[video] += [ranked] if ranked.snippet else []
+            passages[video] += [ranked] if ranked.snippet and ranked.is_exact else []
     return chosen
 
 

@@ -35,7 +35,7 @@ class Duplicates:
         if video not in self._leader:
             self._place(video, ranked.embedding, may_lead=may_lead)
         leader = self._leader.get(video, video)
-        if ranked.snippet and ranked.snippet not in self._said[leader]:
+        if ranked.is_exact and ranked.snippet and ranked.snippet not in self._said[leader]:
             self._said[leader].add(ranked.snippet)
             return False
         return leader != video

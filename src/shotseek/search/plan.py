@@ -34,7 +34,8 @@ def plan(request: Request, part: Part, known: Collection[str]) -> Plan:
             )
         return Plan(named, [])
     needed = [name for name, channel in able.items() if name in request.settings or channel.is_needed_for(part)]
-    useful = [name for name in known if name in able and name not in needed]
+    rowless = [name for name, channel in able.items() if not channel.has_rows]
+    useful = [name for name in (*known, *rowless) if name in able and name not in needed]
     return Plan(needed if needed or useful else [next(iter(able))], useful)
 
 
@@ -67,7 +68,7 @@ def built_channel(snapshot: Snapshot, name: str, settings: Mapping[str, Setting]
     """A channel with the library's settings and these. Raises `NotBuiltError` if the library has no such rows."""
     settings = settings or {}
     channel = registry.create(name, {**snapshot.manifest.channels.get(name, {}), **settings})
-    if channel.build not in snapshot.manifest.tables:
+    if channel.has_rows and channel.build not in snapshot.manifest.tables:
         changed = "".join(f" --set {name}.{key}={settings[key]}" for key in settings.keys() & channel.build_defaults)
         other = not changed and any(table.rpartition("-")[0] == name for table in snapshot.manifest.tables)
         raise NotBuiltError(name, changed + " (its rows here are from another model or version)" * other)
@@ -92,6 +93,8 @@ def channels_for(snapshot: Snapshot, request: Request, part: Part) -> list[Chann
 
 def uncovered(snapshot: Snapshot, request: Request, channel: Channel, scope: Collection[str]) -> set[str]:
     """The videos in scope for which a channel has no rows that this request can use."""
+    if not channel.has_rows:
+        return set()
     paper = request.method == "paper" and channel.has_paper_rows
     return {
         video

@@ -103,7 +103,7 @@ class Ranker:
         relevance = np.array([_relevance(items, weights) for items in evidence])
         scores = np.where([bool(items) for items in evidence], scores.round(6), np.nan)
         if self._sparse:
-            scores, relevance = fusion.with_matches(scores, relevance, self._match(spans, matchable, evidence))
+            scores, relevance = fusion.with_matches(scores, relevance, self._match(spans, matchable, scores, evidence))
         if self._query.method == "best" or not dense:
             self._verify(widened, scores, relevance, evidence)
         limiting = [name for name in self._matchers if self._channels[name].is_filter]
@@ -115,10 +115,13 @@ class Ranker:
         ]
         return Scored(scores, relevance, evidence, np.array(barred, bool), weights)
 
-    def _match(self, spans: Sequence[Span], matchable: Sequence[bool], evidence: list[dict[str, Evidence]]) -> Array:
+    def _match(
+        self, spans: Sequence[Span], matchable: Sequence[bool], scores: Array, evidence: list[dict[str, Evidence]]
+    ) -> Array:
         """The chance of each span's best match. Its evidence leads if it is surer than the dense channels are."""
-        places, chances = np.flatnonzero(matchable).tolist(), np.zeros(len(spans))
+        order, chances = _likeliest_first(scores), np.zeros(len(spans))
         for name in self._sparse:
+            places = [place for place in order if matchable[place] or not self._channels[name].has_rows]
             for place, item in zip(places, self._matchers[name].score([spans[i] for i in places]), strict=True):
                 if item:
                     leads = all(item.chance >= other.chance for other in evidence[place].values())
@@ -130,7 +133,7 @@ class Ranker:
         self, spans: Sequence[Span], scores: Array, relevance: Array, evidence: list[dict[str, Evidence]]
     ) -> None:
         """Proof that a span is the very footage asked for is added on top."""
-        order = np.argsort(-np.nan_to_num(scores, nan=-np.inf), kind="stable").tolist()
+        order = _likeliest_first(scores)
         for name in self._verifying:
             likeliest = [replace(spans[i], time=best_time(spans[i], evidence[i])) for i in order]
             for place, proof in zip(order, self._matchers[name].score(likeliest), strict=True):
@@ -166,6 +169,10 @@ class Ranker:
         return fused, {name: weight / (sum(weights.values()) + 1e-9) for name, weight in weights.items()}
 
 
+def _likeliest_first(scores: Array) -> list[int]:
+    return list(np.argsort(-np.nan_to_num(scores, nan=-np.inf), kind="stable").tolist())
+
+
 def _relevance(evidence: Mapping[str, Evidence], weights: Mapping[str, float]) -> float:
     """That of the surest of the channels that count."""
     least = min(_TELLING_SHARE, max((weights[name] for name in evidence), default=0))
@@ -174,4 +181,5 @@ def _relevance(evidence: Mapping[str, Evidence], weights: Mapping[str, float]) -
 
 def best_time(span: Span, evidence: Mapping[str, Evidence]) -> float:
     """The best moment by the channel that counts most, among those that put it inside the span."""
-    return next((item.time for item in evidence.values() if span.start <= item.time <= span.end), span.time)
+    inside = (item for item in evidence.values() if span.start <= item.time and (item.time <= span.end or item.snippet))
+    return next((item.time for item in inside), span.time)

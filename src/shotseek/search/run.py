@@ -8,7 +8,7 @@ from shotseek.query import Clip
 from shotseek.query.protocol import Part
 from shotseek.query.request import Request
 from shotseek.results import Hit, Hits
-from shotseek.search import plan
+from shotseek.search import coverage, plan
 from shotseek.search.candidates import gather
 from shotseek.search.clips import ClipDescriber
 from shotseek.search.conditions import rank
@@ -34,7 +34,8 @@ class Search:
         plan.check_settings(request)
         self._snapshot, self._request = snapshot, request
         self._files = files_in_scope(snapshot, request.filters)
-        self._notes: list[str] = []
+        self._notes: dict[str, str] = {}
+        """By the channel that each is about."""
 
     def hits(self) -> Hits:
         """The best hits, with notes on what the search could not cover."""
@@ -49,7 +50,9 @@ class Search:
             for example in examples
         ]
         hits = Hits(self._find(rankers, feedback, of_moves=any(part.is_move for part in parts)) if self._files else [])
-        hits.notes = tuple(dict.fromkeys(self._notes))
+        for part in parts if not request.channels else ():
+            self._notes |= coverage.unbuilt_notes(self._snapshot, part, self._scope_of_files())
+        hits.notes, hits.unbuilt = tuple(self._notes.values()), tuple(self._notes)
         return hits
 
     def lean_files(self) -> list[Place]:
@@ -71,11 +74,16 @@ class Search:
 
     def _scope(self, channel: Channel) -> Collection[str] | None:
         lacking = plan.uncovered(self._snapshot, self._request, channel, self._files)
-        if lacking:
+        if lacking and not (channel.finds and not self._request.channels):
             covered = f"{len(self._files) - len(lacking):,} of the {len(self._files):,} videos here"
-            self._notes.append(f"The {channel.name} channel covers only {covered}: run shotseek index on the others.")
+            self._notes[channel.name] = (
+                f"The {channel.name} channel covers only {covered}: run shotseek index on the others."
+            )
         if lacking and self._request.method == "paper":
             return self._files.keys() - lacking
+        return self._scope_of_files()
+
+    def _scope_of_files(self) -> Collection[str] | None:
         return None if len(self._files) == len(self._snapshot.video_rows) else self._files.keys()
 
     def _find(self, rankers: list[Ranker], feedback: list[tuple[float, Ranker]], *, of_moves: bool) -> list[Hit]:

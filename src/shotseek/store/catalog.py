@@ -134,6 +134,15 @@ def file_records(table: pa.Table) -> list[FileRecord]:
     return list(map(FileRecord, map(os.fsdecode, paths), map(os.fsdecode, volumes), *rest))
 
 
+def names_table(files: pa.Table) -> pa.Table:
+    """Each video's files, named from the folder that they were found under, itself included."""
+    held = files.filter(files["video"].is_valid())
+    starts = {volume: len(os.path.dirname(volume)) for volume in held["volume"].unique().to_pylist()}  # noqa: PTH120
+    pairs = zip(held["path"].to_pylist(), held["volume"].to_pylist(), strict=True)
+    names = [path[starts[volume] :].decode(errors="replace").replace(os.sep, "/").lstrip("/") for path, volume in pairs]
+    return pa.table({"video": held["video"], "name": pa.array(names, pa.string())})
+
+
 class FilesByVideo(Mapping[str, list[FileRecord]]):
     """The files that hold each video. Records are made when asked for, as a search needs few of them."""
 

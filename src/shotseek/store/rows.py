@@ -8,6 +8,7 @@ import pyarrow as pa
 
 from shotseek.arrays import Array
 from shotseek.channels.protocol import Span
+from shotseek.store import catalog
 from shotseek.store.reader import Snapshot
 from shotseek.store.tables import allowing, among_numbers, any_of
 
@@ -91,26 +92,42 @@ class StoredRows:
     def equal_to(self, column: str, values: Sequence[int], columns: Sequence[str]) -> pa.Table:
         return self._scan(["video", *columns], filter=among_numbers(column, values))
 
-    def nearest(self, vector: Array, count: int, least: float = -1e9) -> list[tuple[str, float]]:
+    def count(self) -> int:
         dataset = self._snapshot.dataset(self._table)
-        if dataset is None:
+        whole = self.derived("count", lambda: 0 if dataset is None else int(dataset.count_rows()))
+        return self._allowed()[0] if whole and self._scope is not None else whole
+
+    def distinct(self, column: str) -> list[Any]:
+        return list(self._snapshot.dataset(self._table).to_table([column])[column].unique().to_pylist())
+
+    def names(self) -> pa.Table:
+        return self._snapshot.derived("names", lambda: catalog.names_table(self._snapshot.file_table))
+
+    def nearest(self, vector: Array, count: int, least: float = -1e9) -> list[tuple[str, float]]:
+        if not self.count():
             return []
-        addresses, (rows, allowed) = self._snapshot.addresses(self._table), self._allowed()
-        if not rows:
-            return []
+        found = self._nearest(vector, count, [])
+        gaps, addresses = found["_distance"].to_numpy(), self._snapshot.addresses(self._table)
+        ranked = sorted(zip(gaps.tolist(), addresses.moments(found["_rowid"].to_numpy()), strict=True))
+        return [moment for gap, moment in ranked if 1 - gap >= least]
+
+    def nearest_rows(self, vector: Array, count: int, columns: Sequence[str]) -> pa.Table:
+        return self._nearest(vector, count, ["video", *columns])
+
+    def _nearest(self, vector: Array, count: int, columns: Sequence[str]) -> pa.Table:
+        dataset, rows = self._snapshot.dataset(self._table), self.count()
+        whole, allowed = self.derived("count", int), None if self._scope is None else self._allowed()[1]
         indexed = self._table in self._snapshot.manifest.trained and rows > _EXACT_ROWS
         nearest = {"column": "vector", "q": vector, "k": count, "metric": "dot", "use_index": indexed}
         # The fewer rows are in scope, the farther apart the best of them lie.
-        for probes in (int(_PROBES * (len(addresses) / rows) ** 0.5), 1 << 20):
+        for probes in (int(_PROBES * (whole / rows) ** 0.5), 1 << 20):
             if indexed:
                 nearest |= {"nprobes": probes}
                 nearest |= (
                     {"refine_factor": _LEAST_ASKED // count} if 2 * count <= _LEAST_ASKED else {"k": count * 3 // 2}
                 )
             asked = {"nearest": nearest, "with_row_id": True, "prefilter": True, "row_addr_allowlist": allowed}
-            found = dataset.scanner(["_distance"], **asked).to_table()
+            found = dataset.scanner([*columns, "_distance"], **asked).to_table()
             if len(found) >= min(count, rows):
                 break
-        gaps = found["_distance"].to_numpy()
-        ranked = sorted(zip(gaps.tolist(), addresses.moments(found["_rowid"].to_numpy()), strict=True))
-        return [moment for gap, moment in ranked if 1 - gap >= least]
+        return found

@@ -95,6 +95,8 @@ class Chosen(BaseModel):
     time: Seconds
     score: float = Field(0, allow_inf_nan=False)
     weak: bool = False
+    relevance: float = Field(0, ge=0, le=1)
+    snippet: str | None = Field(None, max_length=5000)
 
 
 class Selection(BaseModel):

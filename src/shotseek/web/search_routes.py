@@ -58,9 +58,9 @@ def _shown(library: Library, hits: Sequence[Hit], thumbnails: int) -> Response:
     pictures = library.thumbnails(hits[:thumbnails]) if thumbnails else []
     urls = ["data:image/jpeg;base64," + base64.b64encode(jpeg).decode() for jpeg in pictures]
     shown = [*(ShownHit(**vars(hit), thumbnail=url) for hit, url in zip(hits, urls, strict=False)), *hits[thumbnails:]]
-    return Json(
-        shown, headers={"Shotseek-Notes": json.dumps(hits.notes)} if isinstance(hits, Hits) and hits.notes else None
-    )
+    if not isinstance(hits, Hits) or not hits.notes:
+        return Json(shown)
+    return Json(shown, headers={"Shotseek-Notes": json.dumps(hits.notes), "Shotseek-Unbuilt": json.dumps(hits.unbuilt)})
 
 
 @router.get("/search", response_model=list[ShownHit])

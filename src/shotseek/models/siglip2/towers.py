@@ -2,27 +2,16 @@
 
 from functools import cache
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
 from shotseek.arrays import Array, Picture, unit
 from shotseek.media.pictures import resize
+from shotseek.models.runtime import session, tokenizer
 
 PATCH, GRID = 16, 14
 LAYOUT = 9 * 768
 _TEXT_TOKENS, _END, _PAD = 64, 1, 0
-
-
-def _session(path: Path, threads: int) -> Any:
-    import onnxruntime
-
-    options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = threads
-    options.log_severity_level = 3
-    options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
-    options.add_session_config_entry("session.intra_op.allow_spinning", "0")
-    return onnxruntime.InferenceSession(path, options, providers=["CPUExecutionProvider"])
 
 
 @cache
@@ -36,7 +25,7 @@ class VisionTower:
     """Embeds pictures."""
 
     def __init__(self, folder: Path, threads: int) -> None:
-        self._session = _session(folder / "vision.onnx", threads)
+        self._session = session(folder / "vision.onnx", threads)
         self._positions = np.load(folder / "positions.npy").reshape(GRID, GRID, -1)
 
     def embed(self, picture: Picture, rows: int = GRID) -> Array:
@@ -60,10 +49,8 @@ class TextTower:
     """Embeds text."""
 
     def __init__(self, folder: Path, threads: int) -> None:
-        from sentencepiece import SentencePieceProcessor
-
-        self._session = _session(folder / "text.onnx", threads)
-        self._tokenizer = SentencePieceProcessor(model_proto=(folder / "tokenizer.model").read_bytes())
+        self._session = session(folder / "text.onnx", threads)
+        self._tokenizer = tokenizer(folder / "tokenizer.model")
         self._table = np.load(folder / "tokens.npy", mmap_mode="r")
 
     def embed(self, text: str) -> Array:

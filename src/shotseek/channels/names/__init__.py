@@ -1,0 +1,1 @@
+"""The names of files and of their folders."""

@@ -1,0 +1,1 @@
+"""Text on screen, by optical character recognition."""

@@ -1,0 +1,1 @@
+"""Subtitles, closed captions, titles and chapters."""

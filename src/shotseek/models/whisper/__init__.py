@@ -1,0 +1,1 @@
+"""Speech recognition with OpenAI's Whisper, on CTranslate2."""
