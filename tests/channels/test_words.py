@@ -108,7 +108,7 @@ def test_eval_takes_moments(meeting, tmp_path):
         f"path,text,start,end\n{videos}/a.mp4,harbour,2,0:04\n{videos}/a.mp4,harbour,12,14\n"
     )
     copy = Library(shutil.copytree(library.path, tmp_path / "copy"))
-    assert evaluate(tmp_path / "l.csv", library=copy).metrics["fused"]["recall@1"] == 0.5
+    assert evaluate(tmp_path / "l.csv", library=copy).metrics["fused"]["r@1"] == 0.5
 
 
 def test_subtitle_files_update_only_their_own_rows(library, folder, shared_pool):
@@ -130,7 +130,11 @@ def test_subtitle_files_update_only_their_own_rows(library, folder, shared_pool)
 def test_tracks_and_closed_captions_inside_a_video_are_read(library, folder, shared_pool):
     plain = write(folder.parent / "plain.mpg", pan("cat", 4, 30), 30, "mpeg2video")
     subtitles(folder.parent / "s.srt", ["<b>inside</b> the file"])
-    with av.open(plain) as pictures, av.open(folder.parent / "s.srt") as cues, av.open(folder / "a.mkv", "w") as output:
+    with (
+        av.open(plain) as pictures,
+        av.open(folder.parent / "s.srt", format="srt") as cues,
+        av.open(folder / "a.mkv", "w") as output,
+    ):
         copies = [output.add_stream_from_template(each.streams[0]) for each in (pictures, cues)]
         # CEA-608: load a caption off screen, show it, and later erase it. Each byte has odd parity.
         pairs = [

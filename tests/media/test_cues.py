@@ -8,7 +8,10 @@ from shotseek.media.cues import Cue, parse
 from shotseek.media.sidecars import sidecars
 
 CUES = [Cue(1.0, 2.5, "Où est le café? Près de l'église."), Cue(3661.04, 3663.0, "Tom & Jerry")]
-SRT = "1\n00:00:01,000 --> 00:00:02,500\n<i>Où est le café?</i>\nPrès de l'église.\n\n2\n01:01:01,040 --> 01:01:03,000\nTom & Jerry\n"
+SRT = (
+    "1\n00:00:01,000 --> 00:00:02,500\n<i>Où est le café?</i>\nPrès de l'église.\n\n"
+    "2\n01:01:01,040 --> 01:01:03,000\nTom & Jerry\n"
+)
 VTT = """WEBVTT
 
 NOTE a remark
@@ -33,7 +36,8 @@ Dialogue: 0,0:00:01.00,0:00:02.50,Default,,0,0,0,,{\i1}Où est le café?\NPrès 
 Comment: 0,0:00:04.00,0:00:05.00,Default,,0,0,0,,not shown
 Dialogue: 0,1:01:01.04,1:01:03.00,Default,,0,0,0,,Tom & Jerry
 """
-TTML = """<tt xmlns="http://www.w3.org/ns/ttml" xmlns:p="http://www.w3.org/ns/ttml#parameter" p:frameRate="25" p:tickRate="100">
+TTML = """<tt xmlns="http://www.w3.org/ns/ttml" xmlns:p="http://www.w3.org/ns/ttml#parameter"
+p:frameRate="25" p:tickRate="100">
 <body><div><p begin="100t" dur="1.5s"><span>Où est le café?<br/>Près de l'église.</span></p>
 <p begin="01:01:01:01" end="01:01:03.000">Tom &amp; Jerry</p></div></body></tt>"""
 LOOSE = SRT.replace("00:00:01,000 --> 00:00:02,500", "0:0:1->0:0:2.5").replace("\n\n2\n", "\n")

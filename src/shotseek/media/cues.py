@@ -48,7 +48,7 @@ def parse(content: bytes) -> list[Cue]:
         text = None
     if text is None:
         text = content.decode(chardet.detect(content)["encoding"] or "latin-1", "replace")
-    text = re.sub(r"\r+\n?", "\n", text).replace("\ufeff", "").strip("\0 \t\n")
+    text = re.sub(r"\r+\n|\r", "\n", text).replace("\ufeff", "").strip("\0 \t\n")
     if re.search(r"<(\w+:)?tt[\s>]", text[:5000]) and not _TIMING.search(text):
         cues = list(_ttml(text))
     elif re.search(r"^\s*(\[Events\]|Dialogue:)", text, re.MULTILINE | re.IGNORECASE) and not _TIMING.search(text):

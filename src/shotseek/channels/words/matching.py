@@ -55,6 +55,7 @@ class Wanted:
             for wanted in readings(self.words, language)
             for given in readings(held, language)
             for way in (self._in_a_row, self._by_letters, *([] if self._exact else [self._anywhere]))
+            if wanted is self.words or given is held  # Two numbers that were both spelt out would be near misses.
         )
         return max(filter(None, found), key=lambda match: match.quality, default=None) if held and self.words else None
 
