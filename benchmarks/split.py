@@ -14,10 +14,9 @@ os.environ["OMP_NUM_THREADS"] = os.environ["OPENBLAS_NUM_THREADS"] = "1"
 import cv2
 
 from shotseek.channels import registry
-from shotseek.channels.pipeline import describe
+from shotseek.channels.pipeline import Reading, describe
 from shotseek.fs.patterns import Patterns
 from shotseek.indexing.scan import scan
-from shotseek.media.identity import content_id
 from shotseek.media.probe import probe
 from shotseek.models.siglip2 import model
 
@@ -30,12 +29,13 @@ PARTS = {
 
 
 def work(folder):
-    channels, seconds, key_frames = list(map(registry.create, registry.DEFAULTS)), 0, 0
+    channels, seconds, key_frames = list(map(registry.create, registry.DEFAULTS[:2])), 0, 0
     for path in (Path(file.path) for file in scan([folder], Patterns([])).files):
         probed = probe(path)
-        content_id(path)
         seconds += probed.info.seconds
-        key_frames += sum(len(describe(path, part, channels).segmentation.key_frames) for part in probed.segments)
+        key_frames += sum(
+            len(describe(path, part, channels, None, Reading()).segmentation.key_frames) for part in probed.segments
+        )
     return seconds, key_frames
 
 

@@ -30,6 +30,7 @@ from shotseek.fs.paths import Place, local, locate, resolve
 from shotseek.fs.private import close_own_folders, data_folder
 from shotseek.fs.urls import Url
 from shotseek.indexing import update
+from shotseek.indexing.devices import Choice
 from shotseek.indexing.watch import watch
 from shotseek.media.export import export
 from shotseek.media.packing import parse_override
@@ -103,6 +104,8 @@ class Library:
         include: str | Sequence[str] = (),
         retry: bool = False,
         method: Method = "best",
+        quick: bool = False,
+        device: Choice = "auto",
         settings: Mapping[str, Setting] | None = None,
         progress: Callable[[Progress], None] | None = None,
     ) -> IndexReport:
@@ -110,14 +113,16 @@ class Library:
 
         `channels`, `stereo`, `exclude` and `settings` add to what the library remembers. `include` undoes an exclusion.
         With the `method` `paper`, channels also store what their published methods need.
+        `quick` stops after the first pass, and `device` is `auto`, `cpu` or `gpu`.
         `ray` is a cluster's address, or `local`. A file that cannot be read is in the report's `failed`.
         """
         checks.choice("method", method, get_args(Method))
         options = replace(
-            _options(channels, settings, exclude, stereo, progress),
+            _options(channels, settings, exclude, stereo, device, progress),
             include=checks.many(include),
             retry=retry,
             method=method,
+            quick=quick,
         )
         with closing(_executor(workers, ray)) as executor:
             return update.index(self.path, checks.paths(paths), options, executor)
@@ -132,12 +137,13 @@ class Library:
         ray: str | None = None,
         exclude: str | Sequence[str] = (),
         poll: bool = False,
+        device: Choice = "auto",
         settings: Mapping[str, Setting] | None = None,
         progress: Callable[[Progress], None] | None = None,
         stop: Event | None = None,
     ) -> Iterator[IndexReport]:
         """Catch up with these folders, then follow them until `stop` is set. Yields a report whenever they change."""
-        options = _options(channels, settings, exclude, stereo, progress)
+        options = _options(channels, settings, exclude, stereo, device, progress)
         with closing(_executor(workers, ray)) as executor:
             yield from watch(self.path, checks.paths(folders), options, executor, poll=poll, stop=stop or Event())
 
@@ -326,12 +332,14 @@ def _options(
     settings: Mapping[str, Setting] | None,
     exclude: str | Sequence[str],
     stereo: str | None,
+    device: Choice,
     progress: Callable[[Progress], None] | None,
 ) -> update.IndexOptions:
+    checks.choice("device", device, get_args(Choice))
     tuned = registry.parse_settings(settings)
     override = checks.layout_override(stereo, tuned)
     return update.IndexOptions(
-        registry.parse_names(channels), tuned, checks.many(exclude), progress=progress, stereo=override
+        registry.parse_names(channels), tuned, checks.many(exclude), device=device, progress=progress, stereo=override
     )
 
 

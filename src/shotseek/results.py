@@ -189,10 +189,13 @@ class Progress:
     files_total: int
     seconds_done: float
     seconds_total: float
+    share: float = 0.0
+    """Of the work, in which large pictures count for more."""
+    is_first_pass: bool = False
 
     def seconds_left(self, elapsed: float) -> float | None:
         """About how long the rest will take, at the pace so far."""
-        return max(0, self.seconds_total / self.seconds_done - 1) * elapsed if self.seconds_done and elapsed else None
+        return (1 / self.share - 1) * elapsed if self.share and elapsed else None
 
 
 @dataclass
@@ -205,6 +208,8 @@ class IndexReport:
     """Moved, renamed or copied files, which needed no decoding."""
     removed: int = 0
     offline: int = 0
+    provisional: int = 0
+    """Those in the library that have had only a first pass."""
     placeholders: int = 0
     """Files that a cloud service has not downloaded, which were passed over."""
     seconds: float = 0.0
@@ -226,6 +231,8 @@ class Status:
     seconds: float
     bytes: int
     channels: list[str]
+    provisional: int
+    """Those that have had only a first pass."""
     coverage: dict[str, int]
     """For each channel, the number of files that have it."""
     excludes: list[str]

@@ -289,6 +289,8 @@ class Channel(ABC):
     """If not, it answers from the catalogue: it needs no building, and its evidence is of whole videos."""
     finds: ClassVar[str] = ""
     """What users expect any search by its parts to cover. Where it is not built, a search says that it does not."""
+    reuses_rows: ClassVar[bool] = False
+    """Whether its describer has `reuse(rows)`, which is given the first pass's rows before the full pass's frames."""
     has_paper_rows: ClassVar[bool] = False
     """Whether its published method needs columns of its own, which are filled only under the setting `paper`."""
     cost: ClassVar[float] = 0.03

@@ -17,6 +17,7 @@ def summary(report: IndexReport) -> str:
     others = {
         "unchanged": report.unchanged,
         "recognised without decoding": report.recognised,
+        "with only a first pass": report.provisional,
         "removed": report.removed,
         "offline": report.offline,
         "in the cloud and not downloaded": report.placeholders,
@@ -35,6 +36,10 @@ def index(
     exclude: options.Exclude = None,
     include: Annotated[list[str] | None, typer.Option(metavar="GLOB", help="Take back an earlier --exclude.")] = None,
     retry: Annotated[bool, typer.Option("--retry", help="Try again the files that failed before.")] = False,
+    quick: Annotated[
+        bool, typer.Option("--quick", help="Stop after the first pass, which makes all searchable soon.")
+    ] = False,
+    device: options.Device = "auto",
     method: Annotated[
         Literal["best", "paper"],
         typer.Option(help="With paper, also store what the published methods need. Remembered."),
@@ -59,6 +64,8 @@ def index(
             include=include or (),
             retry=retry,
             method=method,
+            quick=quick,
+            device=device,
             settings=parse_pairs(settings),
             progress=progress,
         )
@@ -77,6 +84,7 @@ def watch(
     workers: options.Workers = None,
     ray: options.Ray = None,
     exclude: options.Exclude = None,
+    device: options.Device = "auto",
     settings: options.Settings = None,
     library: options.LibraryPath = None,
 ) -> None:
@@ -92,6 +100,7 @@ def watch(
             ray=ray,
             exclude=exclude or (),
             poll=poll,
+            device=device,
             settings=chosen,
             progress=progress,
         ):

@@ -75,6 +75,10 @@ def status(library: options.LibraryPath = None, as_json: options.Json = False) -
         name if n == found.videos else f"{name} ({n:,} of {found.videos:,})" for name, n in found.coverage.items()
     )
     say(f"Channels  {', '.join(covered)}")
+    if found.provisional:
+        say(
+            f"Waiting   {count(found.provisional, 'video')} with only a first pass: run shotseek index for the full one"
+        )
     for pattern in found.excludes:
         say(f"Excludes  {pattern}")
     for rule in found.preferred:

@@ -15,6 +15,9 @@ LibraryPath = Annotated[
 ]
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON document.")]
 Force = Annotated[bool, typer.Option("--force", help="Overwrite what is to be written, if it exists.")]
+Device = Annotated[
+    Literal["auto", "cpu", "gpu"], typer.Option(help="Where to decode and run the model. Auto takes the quicker.")
+]
 Workers = Annotated[int | None, typer.Option(metavar="N", help="Worker processes. By default one a core.")]
 Ray = Annotated[
     str | None,

@@ -6,7 +6,8 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from typing import Any
 
-from shotseek.cli.output import complain
+from shotseek.cli.output import complain, size
+from shotseek.models.download import reporting
 from shotseek.notation import duration
 from shotseek.results import Progress
 
@@ -16,7 +17,7 @@ _LOG_SECONDS = 10
 def describe(progress: Progress, elapsed: float) -> str:
     """One line on how far a run has come."""
     total = max(progress.seconds_total, progress.seconds_done)
-    text = f"{progress.files_done:,}/{progress.files_total:,} files, "
+    text = "First pass: " * progress.is_first_pass + f"{progress.files_done:,}/{progress.files_total:,} files, "
     text += f"{duration(progress.seconds_done)} of {duration(total)}"
     if (left := progress.seconds_left(elapsed)) is not None:
         text += f", {progress.seconds_done / elapsed:.1f}x real time, {duration(left)} left"
@@ -26,7 +27,7 @@ def describe(progress: Progress, elapsed: float) -> str:
 @contextmanager
 def showing_progress() -> Iterator[Callable[[Progress], None]]:
     """A callback that shows progress until the block ends."""
-    began = logged = 0.0
+    began = logged = downloaded = 0.0
     bar: Any = None
 
     def show(progress: Progress) -> None:
@@ -38,9 +39,7 @@ def showing_progress() -> Iterator[Callable[[Progress], None]]:
                 bar = stack.enter_context(_bar())
         if bar:
             text = describe(progress, now - began)
-            bar.update(
-                bar.task_ids[0], description=text, completed=progress.seconds_done, total=progress.seconds_total or 1
-            )
+            bar.update(bar.task_ids[0], description=text, completed=progress.share, total=1)
         elif now - logged >= _LOG_SECONDS:
             logged = now
             complain(describe(progress, now - began))
@@ -48,7 +47,15 @@ def showing_progress() -> Iterator[Callable[[Progress], None]]:
             stack.close()
             began, bar = 0.0, None
 
-    with ExitStack() as stack:
+    def show_download(name: str, done: int, total: int) -> None:
+        nonlocal downloaded
+        if time.monotonic() - downloaded > (_LOG_SECONDS if not sys.stderr.isatty() else 0.3):
+            downloaded = time.monotonic()
+            print(
+                f"{name}: {size(done)} of {size(total)}  ", end="\r" if sys.stderr.isatty() else "\n", file=sys.stderr
+            )
+
+    with ExitStack() as stack, reporting(show_download):
         yield show
 
 

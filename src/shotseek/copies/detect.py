@@ -1,5 +1,6 @@
 """Copies within a library, or of one file."""
 
+import logging
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
@@ -12,14 +13,17 @@ from shotseek.copies.files import File, current_file, sight
 from shotseek.copies.preference import Preference
 from shotseek.copies.verify import Footage, Match
 from shotseek.fs.paths import Place
-from shotseek.media.identity import content_id, variant_id
+from shotseek.media.identity import content_ids, variant_id
 from shotseek.media.probe import probe
 from shotseek.media.reading import Source
+from shotseek.notation import count
 from shotseek.results import VideoInfo
 from shotseek.store.reader import Snapshot
 from shotseek.store.rows import StoredRows
 
 _BATCH_SECONDS = 3600
+
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -46,7 +50,12 @@ class Copies:
 def find_copies(snapshot: Snapshot, channels: Sequence[Channel], file: Place | None) -> Copies:
     """The ranges whose pictures are the same footage, within the library or between it and a file."""
     preference = Preference(snapshot.manifest.preferred)
-    holdings = {video: held for video in snapshot.files_of if (held := _holding(snapshot, video, preference)).files}
+    if waiting := snapshot.provisional:
+        log.warning(
+            "Copies are not yet sought in %s with only a first pass: run shotseek index", count(len(waiting), "video")
+        )
+    compared = (video for video in snapshot.files_of if video not in waiting and snapshot.video(video).info.width)
+    holdings = {video: held for video in compared if (held := _holding(snapshot, video, preference)).files}
     query = _query(snapshot, channels, file, holdings) if file else None
     # Sources tend to be longer than what is cut from them, so they enter the index first.
     order = sorted(holdings.keys() - {query[0].video if query else ""}, key=lambda v: (-holdings[v].info.seconds, v))
@@ -86,8 +95,9 @@ def _query(
     seen, probed = sight(path), probe(path, snapshot.manifest.layout_override(str(path)))
     info, source = probed.info, Source(path, probed.info.stereo)
     known = snapshot.indexed_as(path)
-    video = known or variant_id(content_id(path), info.stereo)
-    file = File(path, video, seen.mtime_ns if seen else 0, seen, hashed=not known)
+    names = [known] if known in holdings else [variant_id(each, info.stereo) for each in content_ids(path)]
+    video = next((name for name in names if name in holdings), names[0])
+    file = File(path, video, seen.mtime_ns if seen else 0, seen, hashed=video != known)
     if held := holdings.get(video):
         files = [file, *(other for other in held.files if other.path != path)]
         holdings[video] = replace(held, footage=replace(held.footage, source=source), files=files)

@@ -10,7 +10,7 @@ from shotseek.errors import AccessError
 from shotseek.fs.paths import Place, locate
 from shotseek.fs.placeholders import is_placeholder
 from shotseek.fs.urls import Url
-from shotseek.media.identity import content_id, variant_id
+from shotseek.media.identity import content_ids, variant_id
 from shotseek.store.catalog import FileRecord
 
 
@@ -101,7 +101,7 @@ def current_file(record: FileRecord, stereo: str | None, *, trusting: bool) -> F
 
 def has_content(path: Place, video: str, stereo: str | None) -> bool:
     """Whether all of a file's bytes are those of a video."""
-    return variant_id(content_id(path), stereo) == video
+    return video in [variant_id(each, stereo) for each in content_ids(path)]
 
 
 def link_count(path: Place) -> int:

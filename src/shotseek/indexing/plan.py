@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
+import pyarrow as pa
 import xxhash
 
 from shotseek.channels.protocol import Channel, Stage
@@ -14,7 +15,7 @@ from shotseek.indexing.tasks import Identify, Identity
 from shotseek.media.depth import depth_beside, depth_stamp
 from shotseek.media.identity import variant_id
 from shotseek.media.packing import name_tag
-from shotseek.store.catalog import Built, FileRecord
+from shotseek.store.catalog import Built, FileRecord, VideoRecord
 from shotseek.store.writer import Writer
 
 
@@ -42,8 +43,8 @@ class Pass:
 class Planner:
     """Knows the run's channels, and what lies beside each file."""
 
-    def __init__(self, writer: Writer, channels: Sequence[Channel], *, retry: bool) -> None:
-        self._writer, self._before, self._retry = writer, writer.snapshot, retry
+    def __init__(self, writer: Writer, channels: Sequence[Channel], *, retry: bool, quick: bool) -> None:
+        self._writer, self._before, self._retry, self._quick = writer, writer.snapshot, retry, quick
         self._channels = {channel.build: channel for channel in channels}
         self._listing = Listing()
         self._reads_depth = any(channel.needs.depth for channel in channels)
@@ -52,6 +53,11 @@ class Planner:
         self._paths: dict[str, set[str]] = defaultdict(set)
         for file in self._before.files:
             self._paths[file.video or ""].add(file.path)
+        self._samples: dict[int, dict[str, str | None]] = defaultdict(dict)
+        """Of the files of each size, by path. Those of this run that are not yet opened have none."""
+        for file in self._before.files:
+            if file.video and file.video not in self._before.provisional:
+                self._samples[file.size][file.id] = file.sample
 
     def _depth(self, file: FileRecord) -> Place | None:
         return depth_beside(locate(file.path), self._listing) if self._reads_depth else None
@@ -71,13 +77,24 @@ class Planner:
             for r in vanished
             if r.video and r.stereo == file.stereo and not (r.depth or r.warning) and self.is_built(r.video, file.path)
         }
-        known = record if record and record.video and record.hashed and not file.depth else None
+        known = record if record and record.video and not file.depth else None
         known = known and known._replace(inode=file.inode, volume=file.volume)
-        return Identify(
-            file, moved, self._depth(file), self._writer.manifest.layout_override(file.path), known, self.takes_sound
-        )
+        samples = list(self._samples[file.size].values())
+        if known and known.video not in self._before.provisional:
+            samples.append(known.sample)
+        self._samples[file.size][file.path] = None
+        twins = None if None in samples else frozenset(filter(None, samples))
+        override = self._writer.manifest.layout_override(file.path)
+        return Identify(file, moved, self._depth(file), override, known, self.takes_sound, self._quick, twins)
 
-    def told_apart(self, identity: Identity) -> Identity:
+    def named(self, identity: Identity) -> Identity:
+        """With the id by which the library knows these bytes, if it does."""
+        self._samples[identity.file.size][identity.file.path] = identity.file.sample
+        if identity.former_id in self._before.video_rows and identity.file.video not in self._before.video_rows:
+            identity = replace(identity, file=identity.file._replace(video=identity.former_id))
+        return self._told_apart(identity)
+
+    def _told_apart(self, identity: Identity) -> Identity:
         """The same colour as another file's, but with other depth, is another video."""
         file, video = identity.file, identity.file.video or ""
         if self._reads_depth and video not in self._depth_of:
@@ -102,10 +119,22 @@ class Planner:
         builds = (self._before.built(build).get(video) for build in self._channels)
         return [built.warning or "" for built in builds if built and built.state == "failed"]
 
+    def record(self, video: str) -> VideoRecord | None:
+        """What a video has that this run can build on. The full pass starts anew from a first one."""
+        record = self._writer.video(video)
+        return None if record and record.is_provisional and not self._quick else record
+
+    def first_rows(self, video: str, planned: Pass) -> dict[str, pa.Table]:
+        """By build, the rows of a video's first pass that its full pass can use again."""
+        reusing = [
+            channel.build for channel in planned.channels if channel.reuses_rows and video in self._before.provisional
+        ]
+        return {build: rows for build in reusing for rows in self._before.rows_of(build, [video]).values()}
+
     def passes(self, identity: Identity) -> list[Pass]:
         """What a video lacks now, the most useful first."""
         video, grouped = identity.file.video or "", defaultdict(list)
-        record, stale_depth = self._writer.video(video), self._has_other_depth(identity)
+        record, stale_depth = self.record(video), self._has_other_depth(identity)
         for build, channel in self._channels.items():
             sources = self._sources(channel, video, identity.file.path)
             if self._lacks(channel, record.builds.get(build) if record else None, sources, video) or (
@@ -117,6 +146,7 @@ class Planner:
     def _lacks(self, channel: Channel, built: Built | None, sources: Sources, video: str) -> bool:
         if (
             built is None
+            or (built.state == "provisional" and not self._quick)
             or (built.state == "failed" and self._retry)
             or (built.state == "lean" and not channel.is_lean)
         ):

@@ -26,17 +26,25 @@ class Reconciler:
             self._like[record.size, record.mtime_ns].append(record)
         self._confirmed: dict[str, FileRecord] = {}
         self._undecided: set[str] = set()
+        self._provisional, self._replaced = writer.snapshot.provisional, set[FileRecord]()
 
     def recall(self, file: FileRecord) -> FileRecord | None:
-        """The record of this very file, if it has not changed."""
-        return next(
-            (
-                record
-                for record in self._at.get(file.path, ())
-                if (record.stamp, record.depth, record.stereo) == (file.stamp, file.depth, file.stereo)
-            ),
-            None,
-        )
+        """The record of this very file, if its bytes have not changed.
+
+        A new change time may be that of an edit which kept the size and date, unless new permissions explain it.
+        """
+        for record in self._at.get(file.path, ()):
+            if (record.size, record.mtime_ns, record.depth, record.stereo) == (
+                file.size,
+                file.mtime_ns,
+                file.depth,
+                file.stereo,
+            ):
+                if record.ctime_ns == file.ctime_ns:
+                    return record._replace(access=file.access)
+                if record.access not in ("", file.access) and record.inode == file.inode and not record.offline:
+                    return record._replace(access=file.access, ctime_ns=file.ctime_ns, hashed=False)
+        return None
 
     def moved_from(self, file: FileRecord) -> list[FileRecord]:
         """Records that this file may be under a new name."""
@@ -50,6 +58,10 @@ class Reconciler:
         if old and old.inode == record.inode and is_under(record.volume, old.volume):
             record = record._replace(volume=old.volume)  # Naming a file by itself does not take it out of its folder.
         self._confirmed[record.path] = record
+        for other in self._at.get(record.path, ()):
+            if other.video in self._provisional and other.video != record.video and other.mtime_ns == record.mtime_ns:
+                self._writer.drop_first_pass(other)
+                self._replaced.add(other)
         if old != record:
             self._writer.put_file(record, new=old is None)
 
@@ -69,7 +81,7 @@ class Reconciler:
                 arrivals[record.video].append(record)
         given, unlisted = Roots(roots), Roots([problem.path for problem in report.failed])
         known, gone = [], []
-        for record in self._before:
+        for record in (record for record in self._before if record not in self._replaced):
             root = given.of(record.path)
             successor = self._confirmed.get(record.path)
             if root and record.video and not record.offline:

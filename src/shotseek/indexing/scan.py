@@ -62,7 +62,8 @@ class Roots:
 def observe(path: str, volume: str, status: os.stat_result | Stat) -> FileRecord:
     """A record of a file as it is now, with no content id yet."""
     inode = f"{status.st_dev}:{status.st_ino}"
-    return FileRecord(path, volume, status.st_size, status.st_mtime_ns, status.st_ctime_ns, inode)
+    access = "" if isinstance(status, Stat) else f"{status.st_mode} {status.st_uid} {status.st_gid} {status.st_nlink}"
+    return FileRecord(path, volume, status.st_size, status.st_mtime_ns, status.st_ctime_ns, inode, access=access)
 
 
 def is_excluded(path: str, root: str, excludes: Patterns) -> bool:

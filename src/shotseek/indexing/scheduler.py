@@ -21,16 +21,19 @@ from shotseek.errors import BadFileError, FileError, NotVideoError, access_error
 from shotseek.fs.paths import locate
 from shotseek.indexing.assemble import Job
 from shotseek.indexing.plan import Pass, Planner
-from shotseek.indexing.progress import Tally
+from shotseek.indexing.progress import SCOUTS, Tally, scouts_first
 from shotseek.indexing.reconcile import Reconciler
-from shotseek.indexing.tasks import Describe, Identify, Identity, depth_warning, prepare
+from shotseek.indexing.tasks import Describe, HashRest, Identify, Identity, depth_warning, prepare
 from shotseek.media.probe import Probe
+from shotseek.media.reading import is_dear
 from shotseek.results import IndexReport, Problem, Progress
 from shotseek.store.catalog import FileRecord
 from shotseek.store.pending import PendingSegments
 from shotseek.store.writer import Writer
+from shotseek.workers.device import CPU, Device
 from shotseek.workers.executor import Executor
 
+Task = Identify | Describe | HashRest
 _COMMIT_SECONDS = 3.0
 _QUEUED_PER_WORKER = 3
 
@@ -67,15 +70,19 @@ class Run:
         progress: Callable[[Progress], None] | None,
         *,
         retry: bool,
+        quick: bool,
+        device: Callable[[int], Device],
     ) -> None:
+        """A `quick` run gives a first pass to video that is dear to decode. `device` chooses one for so many bytes."""
+        self._quick, self._choose_device, self._device = quick, device, CPU
         self.report = IndexReport()
         self.reconciler = Reconciler(writer)
         self._writer, self._executor, self._channels, self._progress = writer, executor, channels, progress
-        self._retry, self._planner = retry, Planner(writer, channels, retry=retry)
-        self._pending, self._tally = PendingSegments(writer.folder), Tally()
+        self._retry, self._planner = retry, Planner(writer, channels, retry=retry, quick=quick)
+        self._pending, self._tally = PendingSegments(writer.folder), Tally(quick)
         self._unopened: deque[FileRecord] = deque()
-        self._queue: list[tuple[Stage, int, Job, Describe]] = []
-        self._arrival = count()
+        self._queue: list[tuple[Stage, int, Job, Describe | HashRest]] = []
+        self._arrival, self._opened = count(), 0
         self._videos: dict[str, _Video] = {}
         self._stored: list[tuple[str, str]] = []
         """The pending segments of passes that the next commit will hold."""
@@ -103,7 +110,7 @@ class Run:
             else:
                 self._links[_link(file)] = []
                 self._unopened.append(file)
-                self._tally.bytes_unopened += file.size
+                self._tally.expect(file)
 
     def _is_done(self, file: FileRecord) -> bool:
         record = self.reconciler.recall(file)
@@ -122,7 +129,9 @@ class Run:
         if not self._unopened:
             return
         self._prepare(Stage.PICTURES, _one_a_volume(self._unopened))
-        running: dict[Future[Any], tuple[Job | None, Identify | Describe]] = {}
+        self._device = self._choose_device(sum(file.size for file in self._unopened))
+        self._unopened = deque(scouts_first(list(self._unopened)))
+        running: dict[Future[Any], tuple[Job | None, Task]] = {}
         finished: SimpleQueue[Future[Any]] = SimpleQueue()
         committed, checked = time.monotonic(), False
         while running or self._queue or self._unopened:
@@ -155,8 +164,9 @@ class Run:
         self._executor.prepare(partial(prepare, due), [file.path for file in files])
         self._prepared = stage
 
-    def _next_task(self, running: Iterable[tuple[Job | None, object]]) -> tuple[Job | None, Identify | Describe] | None:
-        while self._queue and (self._queue[0][0] == Stage.PICTURES or not self._unopened):
+    def _next_task(self, running: Iterable[tuple[Job | None, object]]) -> tuple[Job | None, Task] | None:
+        scouting = self._unopened and self._opened < SCOUTS
+        while self._queue and not scouting and (self._queue[0][0] == Stage.PICTURES or not self._unopened):
             stage, _, job, task = self._queue[0]
             if stage > self._prepared:
                 # A model's download may be long, or fail. What comes before it is first made searchable.
@@ -169,27 +179,30 @@ class Run:
                 return job, task
         if not self._unopened:
             return None
-        file = self._unopened.popleft()
+        file, self._opened = self._unopened.popleft(), self._opened + 1
         return None, self._planner.identify(file, self.reconciler.recall(file), self.reconciler.moved_from(file))
 
     def _is_running(self, job: Job) -> bool:
         return job.video in self._videos and job in self._videos[job.video].jobs
 
-    def _receive(self, job: Job | None, task: Identify | Describe, outcome: Any) -> None:
+    def _receive(self, job: Job | None, task: Task, outcome: Any) -> None:
         if isinstance(outcome, Exception):
             for traceback in getattr(outcome, "__notes__", ()):
                 log.debug("%s", traceback)
             if not isinstance(outcome, FileError):
                 raise outcome
         if job is None or isinstance(task, Identify):
-            self._tally.bytes_unopened -= task.file.size
+            self._tally.opened(task.file, None if isinstance(outcome, FileError) else outcome.probe)
             if isinstance(outcome, FileError):
                 self._fail_files([task.file], outcome)
             else:
-                self._open(self._planner.told_apart(outcome))
+                self._open(self._planner.named(outcome))
         elif self._is_running(job) and isinstance(outcome, FileError):
             self._fail_job(job, task, outcome)
-        elif self._is_running(job):
+        elif self._is_running(job) and isinstance(task, HashRest):
+            job.blocks |= outcome
+            self._advance(job.video)
+        elif self._is_running(job) and isinstance(task, Describe):
             if len(job.tasks) > 1:
                 self._pending.save(job.video, job.key_of(task), task.file.path, outcome)
             self._add_part(job, task, outcome)
@@ -203,8 +216,7 @@ class Run:
             self.report.recognised += self._confirm([file])
             self._tally.files_done += len(self._with_links([file]))
         else:
-            self._tally.bytes_opened += file.size
-            self._tally.seconds_opened += identity.probe.info.seconds
+            self._tally.begun(identity.probe)
             cost = sum(channel.cost for planned in passes for channel in planned.channels) or 1
             self._videos[video] = _Video(
                 identity, identity.probe, [file], cost=cost, seconds_left=identity.probe.info.seconds
@@ -215,10 +227,13 @@ class Run:
         """Store a video's finished passes, and begin those that are due. The others wait for its shots to be found."""
         video = self._videos[name]
         while name in self._videos:
-            if job := next((job for job in video.jobs if len(job.parts) == len(job.tasks)), None):
+            if job := next(
+                (job for job in video.jobs if len(job.parts) == len(job.tasks) and not job.unhashed()), None
+            ):
                 self._store(video, job)
+                name = video.identity.file.video or ""
             elif not video.jobs and (passes := self._untried(video)):
-                for planned in passes if self._writer.video(name) else passes[:1]:
+                for planned in passes if self._planner.record(name) else passes[:1]:
                     self._begin(video, planned)
             elif not video.jobs:
                 self._confirm_files(video)
@@ -235,8 +250,18 @@ class Run:
 
         return [planned for planned in map(untried, self._planner.passes(video.identity)) if planned.channels]
 
-    def _begin(self, video: _Video, planned: Pass) -> None:
-        job = Job(video.identity, video.probe, planned, self._writer.video(video.identity.file.video or ""))
+    def _begin(self, video: _Video, planned: Pass, *, may_be_first: bool = True) -> None:
+        name, info = video.identity.file.video or "", video.probe.info
+        known = self._planner.record(name)
+        is_first = (
+            may_be_first
+            and self._quick
+            and not known
+            and video.identity.is_unnamed
+            and is_dear(info.width, info.height)
+        )
+        earlier = {} if known else self._planner.first_rows(name, planned)
+        job = Job(video.identity, video.probe, planned, known, is_first, self._device, earlier)
         video.jobs.append(job)
         video.tried |= {(channel.build, planned.sources.stamp) for channel in planned.channels}
         for task in job.tasks:
@@ -247,21 +272,29 @@ class Run:
 
     def _add_part(self, job: Job, task: Describe, part: Description) -> None:
         job.parts[task.stretch.start] = part
+        job.blocks |= part.blocks
+        if len(job.parts) == len(job.tasks) and (rest := job.unhashed()):
+            heapq.heappush(self._queue, (job.planned.stage, -next(self._arrival), job, HashRest(task.file, rest)))
         video = self._videos[job.video]
         share = sum(channel.cost for channel in job.planned.channels) / video.cost
         earned = min(video.seconds_left, video.probe.info.seconds * share / len(job.tasks))
         video.seconds_left -= earned
-        self._tally.seconds_done += earned
+        self._tally.done(video.probe, earned)
 
     def _store(self, video: _Video, job: Job) -> None:
         video.jobs.remove(job)
+        self._stored += [(job.video, job.key_of(task)) for task in job.tasks]
+        if job.names_video and not self._name(video, job):
+            return
         try:
             warnings = job.store(self._writer)
         except BadFileError as error:
+            if job.is_first_pass:
+                self._begin(video, job.planned, may_be_first=False)
+                return
             self._fail_files(video.files, error)
             del self._videos[job.video]
             return
-        self._stored += [(job.video, job.key_of(task)) for task in job.tasks]
         for warning in warnings:
             self._report(self.report.warnings, video.files, warning)
         if (job.tasks or job.known is None) and not video.indexed:
@@ -270,6 +303,25 @@ class Run:
             self.report.seconds += (self._writer.video(job.video) or job.probe).info.seconds
         if job.known is None:
             self._confirm_files(video)
+
+    def _name(self, video: _Video, job: Job) -> bool:
+        """Put the content id in place of its stand-in.
+
+        Says whether the pass is still wanted, as another may have done it.
+        """
+        name = job.content_id()
+        del self._videos[job.video]
+        video.files = [file._replace(video=name, hashed=True) for file in video.files]
+        job.identity = video.identity = self._planner.named(
+            replace(video.identity, file=video.files[0], is_unnamed=False)
+        )
+        if name in self._videos or self._writer.video(name):
+            self._tally.done(video.probe, video.seconds_left)
+            self._open(video.identity)
+            video.identity = replace(video.identity, file=video.files[0]._replace(video=None))
+            return False
+        self._videos[name] = video
+        return True
 
     def _confirm_files(self, video: _Video) -> None:
         """A new video's files are entered at once.
@@ -285,17 +337,24 @@ class Run:
 
     def _close(self, video: _Video) -> None:
         self._tally.files_done += len(self._with_links(video.files))
-        self._tally.seconds_done += video.seconds_left
+        self._tally.done(video.probe, video.seconds_left)
         del self._videos[video.identity.file.video or ""]
 
-    def _fail_job(self, job: Job, task: Describe, error: FileError) -> None:
+    def _fail_job(self, job: Job, task: Describe | HashRest, error: FileError) -> None:
         """No channel is failed for the fault of another that shared its pass."""
         video, channels = self._videos[job.video], job.planned.channels
         video.jobs.remove(job)
         basic = tuple(channel for channel in channels if channel.name in (*registry.DEFAULTS, THUMBNAILS))
-        if isinstance(error, BadFileError) and task.depth and error.path != task.file.path:
+        if (
+            isinstance(error, BadFileError)
+            and isinstance(task, Describe)
+            and task.how.depth
+            and error.path != task.file.path
+        ):
             video.identity = Identity(video.identity.file, video.probe, depth_warning=depth_warning(error))
             self._begin(video, job.planned)
+        elif job.is_first_pass and isinstance(error, BadFileError):
+            self._begin(video, job.planned, may_be_first=False)
         elif job.known is None and basic == channels:
             self._fail_files(video.files, error)
             del self._videos[job.video]

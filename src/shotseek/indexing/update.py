@@ -4,7 +4,7 @@ import logging
 import os
 import time
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from shotseek.channels import registry
 from shotseek.channels.protocol import Channel
@@ -12,6 +12,7 @@ from shotseek.channels.thumbnails import Thumbnails
 from shotseek.errors import MissingFileError, UsageError
 from shotseek.fs.paths import Place, check_exists, is_under, locate
 from shotseek.fs.patterns import Patterns
+from shotseek.indexing.devices import Choice, choose_device
 from shotseek.indexing.finalize import finalize
 from shotseek.indexing.scan import Roots, observe, scan
 from shotseek.indexing.scheduler import Run
@@ -21,8 +22,11 @@ from shotseek.store.catalog import FileRecord, Presence
 from shotseek.store.manifest import Manifest, read_manifest
 from shotseek.store.pending import PendingSegments
 from shotseek.store.writer import Writer, open_writer
+from shotseek.workers.device import Device
 from shotseek.workers.executor import Executor
 
+_LONG_BYTES = 300_000_000
+"""About a minute of work for one core. With more than this for each worker, a first pass is made unasked."""
 _READER_SECONDS = 2.0
 """How long `remove` waits for searches that hold what it should erase. Most end well within that."""
 
@@ -39,6 +43,9 @@ class IndexOptions:
     include: Sequence[str] = ()
     retry: bool = False
     method: Method = "best"
+    quick: bool = False
+    """Stop after the first pass."""
+    device: Choice = "auto"
     progress: Callable[[Progress], None] | None = None
     is_ready: Callable[[FileRecord], bool] = lambda file: True
     """A new or changed file that is not ready is left for a later run."""
@@ -72,18 +79,58 @@ def index(library: Place, roots: Sequence[Place], options: IndexOptions, executo
             if not any(is_under(file.path, str(root)) for file in writer.snapshot.files):
                 raise MissingFileError(root, "no such file or folder")
 
-        run = Run(writer, executor, [*channels, Thumbnails()], options.progress, retry=options.retry)
-        run.report.placeholders = len(found.placeholders)
-        for path in found.placeholders:
-            run.reconciler.leave(path)
-        run.report.failed += found.unreadable
-        run.plan(found.files, options.is_ready)
-        run.execute()
-        run.reconciler.close(roots, excludes, run.report)
+        fresh = sum(file.size for file in found.files if file.path not in writer.snapshot.files_at)
+        is_long = fresh > _LONG_BYTES * executor.size
+        reports, chosen = [], list[Device]()
+
+        def device(work_bytes: int) -> Device:
+            chosen[:] = chosen or [choose_device(options.device, executor, work_bytes)]
+            return chosen[0]
+
+        for quick in [True] if options.quick else [True, False] if is_long else [False]:
+            wanted = [channel for channel in channels if not quick or channel.name in registry.DEFAULTS]
+            run = Run(
+                writer,
+                executor,
+                [*wanted, Thumbnails()],
+                options.progress,
+                retry=options.retry,
+                quick=quick,
+                device=device,
+            )
+            run.report.placeholders = len(found.placeholders)
+            for path in found.placeholders:
+                run.reconciler.leave(path)
+            run.report.failed += found.unreadable
+            run.plan(found.files, options.is_ready)
+            run.execute()
+            run.reconciler.close(roots, excludes, run.report)
+            reports.append(run.report)
+            if quick and not options.quick:
+                finalize(writer, executor)
+                log.info("All is searchable. The full pass now replaces the first, video by video")
         given = Roots(roots)
         PendingSegments(library).keep_only(lambda path: run.reconciler.is_undecided(path) or not given.of(path))
         finalize(writer, executor)
-        return run.report
+        return replace(_merged(reports), provisional=len(writer.snapshot.provisional))
+
+
+def _merged(reports: Sequence[IndexReport]) -> IndexReport:
+    """One report for both passes. What the first did, the second finds unchanged or does again."""
+    first, last = reports[0], reports[-1]
+    if first is last:
+        return last
+    unchanged = min(first.unchanged, last.unchanged)
+    recognised = max(first.recognised, last.recognised)
+    return replace(
+        last,
+        indexed=last.indexed + last.unchanged + last.recognised - unchanged - recognised,
+        unchanged=unchanged,
+        recognised=recognised,
+        removed=first.removed + last.removed,
+        seconds=max(first.seconds, last.seconds),
+        warnings=list(dict.fromkeys([*first.warnings, *last.warnings])),
+    )
 
 
 def _check_new_library(library: Place, roots: Sequence[Place]) -> None:

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import IO, cast
 
 import av
+from av.codec.hwaccel import HWAccel
 from av.container import InputContainer
 from av.stream import Disposition
 from av.video.stream import VideoStream
@@ -14,6 +15,7 @@ from av.video.stream import VideoStream
 from shotseek import heartbeat, limits
 from shotseek.errors import BadFileError, NotVideoError, access_error
 from shotseek.fs.paths import Place
+from shotseek.media.blocks import open_bytes
 
 # Formats that hold their own media. Playlists, concat lists and image sequences name other files, so are absent.
 _FORMATS = (
@@ -49,27 +51,27 @@ class _Reader:
 
 
 @contextmanager
-def open_video(path: Place) -> Iterator[tuple[InputContainer, VideoStream]]:
-    """The container and its main video track."""
-    with open_media(path) as container:
+def open_video(path: Place, hardware: str | None = None) -> Iterator[tuple[InputContainer, VideoStream]]:
+    """The container and its main video track, to be decoded by this kind of `hardware` where it can."""
+    with open_media(path, hardware) as container:
         yield container, main_track(path, container)
 
 
 @contextmanager
-def open_media(path: Place) -> Iterator[InputContainer]:
+def open_media(path: Place, hardware: str | None = None) -> Iterator[InputContainer]:
     """A file of video or sound. A read error surfaces as `AccessError`, whatever FFmpeg made of it."""
     if path.suffix.lower() in _CAMERA_RAW:
         raise BadFileError(path, "camera raw footage, which FFmpeg cannot read: index its proxies instead")
     try:
         if isinstance(path, Path) and path.exists() and not path.is_file():
             raise BadFileError(path, "not a regular file")
-        file = path.open("rb", buffering=0)
+        file = open_bytes(path)
     except OSError as error:
         raise access_error(path, error) from error
     with file:
         reader = _Reader(file, path.suffix)
         try:
-            with _open(path, reader) as container:
+            with _open(path, reader, hardware) as container:
                 yield container
         except av.FFmpegError as error:
             if isinstance(error, MemoryError):
@@ -80,7 +82,7 @@ def open_media(path: Place) -> Iterator[InputContainer]:
                 raise access_error(path, reader.error) from reader.error
 
 
-def _open(path: Place, reader: _Reader) -> InputContainer:
+def _open(path: Place, reader: _Reader, hardware: str | None) -> InputContainer:
     options = {"max_pixels": str(limits.FRAME_PIXELS)}
     try:
         return av.open(
@@ -89,7 +91,8 @@ def _open(path: Place, reader: _Reader) -> InputContainer:
             options=options,
             container_options=_OPTIONS,
             metadata_errors="replace",
-            buffer_size=1 << 17,
+            buffer_size=1 << 15,
+            hwaccel=HWAccel(hardware, allow_software_fallback=True) if hardware else None,
         )
     except av.FFmpegError as error:
         reader.seek(0)

@@ -11,7 +11,6 @@ from shotseek import heartbeat, limits
 from shotseek.media.frame import DisplayTransform, Frame
 from shotseek.media.packets import Timed, Timeline
 from shotseek.media.packing import Packing
-from shotseek.media.references import References
 
 _SKIPPABLE_STEP = 1 / 19
 """From this frame rate up, frames that no other refers to can be left out."""
@@ -48,26 +47,18 @@ class Decoder:
         self._vectors &= self._codec.width * self._codec.height <= _VECTOR_PIXELS
         if self._vectors:
             self._codec.options["flags2"] = "+export_mvs"
-        self._references: References | None = None
-        name, large = self._codec.name, self._codec.width * self._codec.height >= _LARGE_PIXELS
-        if not exact and large and name in ("h264", "hevc"):
+        large = self._codec.width * self._codec.height >= _LARGE_PIXELS
+        if not exact and large and self._codec.name in ("h264", "hevc"):
             self._codec.options["skip_loop_filter"] = "all"
-            if timeline.container.format.name.startswith(("mov", "matroska")):
-                self._references = References(name, self._codec.extradata or b"", timeline.first_packet())
-                if self._references.single and name == "hevc":
-                    # Its frames list the B-frames as references, though they never use them.
-                    self._codec.options["flags"] = "+output_corrupt"
 
     def frames(self, packets: Iterable[Timed]) -> Generator[Frame, None, None]:
         """Decode a run of packets that starts at a key packet. One run must end before the next begins."""
-        self._last, latest, spare = None, 0.0, "NONREF"
+        self._last, latest = None, 0.0
         if self._codec.is_open:
             self._codec.flush_buffers()
         for timed in packets:
-            if self._references and timed.packet.is_keyframe:
-                spare = "BIDIR" if self._references.spare_b_frames(memoryview(timed.packet)) else "NONREF"
             skippable = timed.step < _SKIPPABLE_STEP and not (self.exact and timed.time > self.exact_from)
-            self._codec.skip_frame = cast(Any, spare if skippable else "DEFAULT")
+            self._codec.skip_frame = cast(Any, "NONREF" if skippable else "DEFAULT")
             latest = timed.time
             yield from self._decode(timed.packet, latest)
         yield from self._decode(None, latest)

@@ -17,7 +17,7 @@ from shotseek.fs.paths import Place
 from shotseek.media.container import open_video
 from shotseek.media.decoder import Decoder
 from shotseek.media.frame import DisplayTransform, Frame
-from shotseek.media.identity import content_id
+from shotseek.media.identity import file_hash
 from shotseek.media.packets import Timeline
 from shotseek.media.packing import FLAT
 from shotseek.media.probe import probe
@@ -72,7 +72,7 @@ def check_depth(depth: Place, video: VideoInfo | None) -> str:
     )
     if video and seconds and video.seconds and abs(seconds - video.seconds) > min(max(0.3, 0.1 * video.seconds), 5):
         raise BadFileError(depth, f"it lasts {clock(seconds)}, which does not fit its video's {clock(video.seconds)}")
-    return xxhash.xxh3_128_hexdigest("".join(map(content_id, files)).encode())
+    return xxhash.xxh3_128_hexdigest("".join(map(file_hash, files)).encode())
 
 
 def _read_png(path: Place) -> Array:

@@ -1,5 +1,6 @@
 """A decoded frame, turned on demand into upright RGB."""
 
+from copy import copy
 from fractions import Fraction
 from functools import cached_property
 from typing import Any
@@ -34,6 +35,12 @@ class DisplayTransform:
         self.pixel_shape, self.side = pixel_shape, side * (2 if packing else 1)
         self._scalers: dict[tuple[int, int, str | None], VideoReformatter] = {}
         self._fielders: dict[tuple[int, int, str], av.filter.Graph] = {}
+
+    def at_side(self, side: int) -> "DisplayTransform":
+        """The same, for frames that are shrunk to another size."""
+        other = copy(self)
+        other.side, other._scalers, other._fielders = side * (2 if self.packing else 1), {}, {}
+        return other
 
     def display_size(self, frame: av.VideoFrame) -> tuple[int, int]:
         """A frame's upright width and height, of one eye."""
@@ -131,6 +138,8 @@ class Frame:
         """From the depth file, if depth was asked for."""
         self.key = False
         """Whether this is a key frame of its shot."""
+        self.is_sample = False
+        """Whether the first pass saw it too. If it becomes a key frame, that work is used again."""
         self.boundary: float | None = None
         """On the first frame of a new shot, the time at which that shot starts."""
         self.continues = False
@@ -140,6 +149,12 @@ class Frame:
         self.decoded = decoded
         """FFmpeg's frame, for this package alone. It is shrunk once a picture has been asked for."""
         self._display, self._shrunk = display, False
+
+    def fork(self, displays: dict[int, DisplayTransform], side: int) -> "Frame":
+        """The same frame for another reader, which keeps its own `displays` and wants another size."""
+        if id(self._display) not in displays:
+            displays[id(self._display)] = self._display.at_side(side)
+        return Frame(self.decoded, self.time, displays[id(self._display)])
 
     def block_motion(self) -> BlockMotion | None:
         """`None` unless vectors were asked for and the codec exports them. Ask before asking for any picture."""

@@ -5,7 +5,7 @@ from collections import deque
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
-from itertools import chain, islice
+from itertools import chain
 from typing import Any, cast
 
 import av
@@ -61,16 +61,10 @@ class Timeline:
         """The sum of `packet_digest` over the sound packets that were heard."""
         self.to_hear = 0
         """How many more packets of the first sound track to take into that."""
-        self._ahead: list[av.Packet[VideoStream]] = []
 
     def seconds(self, stamp: int) -> float:
         """A time stamp as a player shows it."""
         return round(stamp * self.tick - self.origin, 6)
-
-    def first_packet(self) -> memoryview:
-        """Must be asked for before `packets`, which still gives it."""
-        self._ahead = list(islice(self._demux(), 1))
-        return memoryview(self._ahead[0] if self._ahead else b"")
 
     def packets(self, start: float = 0) -> Iterator[Timed]:
         """From a key packet at or before `start`."""
@@ -83,12 +77,23 @@ class Timeline:
                 self.container.seek(int(target / self.tick), stream=self.track)
             except av.FFmpegError:
                 continue
-            self._ahead = []
             rest = self._read()
             first = next((timed for timed in rest if timed.packet.is_keyframe), None)
             if first and (first.time <= start or margin >= start):
                 return chain([first], rest)
         return self._read()
+
+    def key_times(self) -> list[float]:
+        """Those of the key packets in the file's index, if it has one for all its length.
+
+        They may be decoding times.
+        """
+        name = self.container.format.name
+        if name.startswith("matroska"):
+            with suppress(av.FFmpegError):
+                self.container.seek(0)  # Its index is read at the first seek.
+        entries = self.track.index_entries if name.startswith(("mov", "matroska")) else ()
+        return [self.seconds(entry.timestamp) for entry in entries if entry.is_keyframe]
 
     def beside(self, stream: Any) -> "Iterator[av.Packet[Any]]":
         """Another track's packets from the start, with the breaks in their clock closed as the picture's are.
@@ -117,7 +122,7 @@ class Timeline:
         previous: int | None = None
         shift, self.reached = 0, 0.0
         usual = max(1, round(self.frame_seconds / self.tick))
-        for packet in chain(self._ahead, self._demux()):
+        for packet in self._demux():
             stamp = packet.dts if packet.dts is not None else packet.pts
             if stamp is None or not self.stamped:
                 stamp = round(self.origin / self.tick) if previous is None else previous + usual

@@ -1,6 +1,7 @@
 """One streaming decode of one stretch of a video."""
 
 import math
+from bisect import bisect_left
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -14,11 +15,15 @@ from shotseek.media.skim import Skimmer
 
 RATE = 8
 """Frames a second in the fixed schedule that shots, key frames and the default channels see."""
+SAMPLING_RATE = 0.5
+"""Key packets a second that the first pass takes at most."""
 SIDE = 480
 CONTEXT_SECONDS = 1.5
 """Decoded on both sides of a stretch, so that a transition at its edge is seen whole."""
 _SKIM_PIXELS = 1280 * 720
 _HELD_SKIPPED = 4
+_REORDER = 0.3
+"""A key packet is shown up to this long after it is decoded."""
 _HEARD_PACKETS = 300
 """Some seconds of sound, which lie within any first segment."""
 
@@ -47,6 +52,16 @@ class Needs:
     depth: bool = False
 
 
+def is_dear(width: int, height: int) -> bool:
+    """Whether decoding video of this size costs so much that a first pass is worth making."""
+    return width * height >= _SKIM_PIXELS
+
+
+def tick(time: float, rate: float) -> int:
+    """The number of the step of a schedule in which a time lies. The first frame in each step is taken."""
+    return math.floor(time * rate + 1e-3)
+
+
 class FrameReader:
     """The frames of a stretch and its context.
 
@@ -60,9 +75,10 @@ class FrameReader:
         needs: Needs | None = None,
         context: float = CONTEXT_SECONDS,
         stereo: str | None = None,
+        hardware: str | None = None,
     ) -> None:
         self.path, self.stretch, self.needs, self.context = path, stretch, needs or Needs(), context
-        self._packing = Packing.parse(stereo)
+        self._packing, self._hardware = Packing.parse(stereo), hardware
         self.start = math.inf if stretch.snap and stretch.start else stretch.start
         self.end = math.inf if stretch.snap else stretch.end
         self.reached = 0.0
@@ -76,7 +92,7 @@ class FrameReader:
         return self.start <= time < self.end
 
     def __iter__(self) -> Iterator[Frame]:
-        with open_video(self.path) as opened:
+        with open_video(self.path, self._hardware) as opened:
             timeline = Timeline(*opened)
             timeline.to_hear = 0 if self.stretch.start else _HEARD_PACKETS
             decoder = Decoder(
@@ -107,7 +123,13 @@ class FrameReader:
 
     def _bounded(self, timeline: Timeline) -> Iterator[Timed]:
         stretch = self.stretch
-        for timed in timeline.packets(stretch.start if stretch.snap else stretch.start - self.context):
+        begin = stretch.start if stretch.snap else stretch.start - self.context
+        if stretch.snap and begin:
+            # Nothing before the next key packet is wanted, so it need not be read.
+            keys = timeline.key_times()
+            later = keys[bisect_left(keys, begin - _REORDER) :][:2]
+            begin = min(later[0] + _REORDER, later[1] - _REORDER) if len(later) == 2 else begin
+        for timed in timeline.packets(begin):
             if stretch.snap and timed.packet.is_keyframe:
                 if self.start == math.inf and timed.time >= stretch.start:
                     self.start = timed.time + self.context
@@ -125,7 +147,7 @@ class FrameReader:
                 return
 
     def _tick(self, time: float) -> int:
-        return math.floor(time * self.needs.rate + 1e-3)
+        return tick(time, self.needs.rate)
 
     def _first_of_each_tick(self, packets: Iterator[Timed]) -> Iterator[Timed]:
         served = None
@@ -137,7 +159,10 @@ class FrameReader:
     def _scheduled(self, frames: Iterator[Frame]) -> Iterator[Frame]:
         served = -1
         skipped: list[Frame] = []
+        sampled = -1
         for frame in frames:
+            if frame.kind == "I" and is_dear(*frame.size):
+                frame.is_sample, sampled = tick(frame.time, SAMPLING_RATE) > sampled, tick(frame.time, SAMPLING_RATE)
             if self._tick(frame.time) > served:
                 served, frame.skipped, skipped = self._tick(frame.time), skipped, []
                 yield frame

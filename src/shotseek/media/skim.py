@@ -12,7 +12,7 @@ from shotseek.media.packets import Timed
 LONGEST_GROUP_SECONDS = 1.1
 """Anything on screen for two seconds is then seen at least once."""
 _GROUP_PACKETS = range(6, 300)
-_SAME_SCENE, _SURELY_SAME, _ARRIVED = 0.85, 0.6, 0.4
+SAME_SCENE, _SURELY_SAME, _ARRIVED = 0.85, 0.6, 0.4
 _BURST = 3
 
 
@@ -39,7 +39,7 @@ class Skimmer:
             plain = short and excess < _BURST and (not following or seconds > usual - 0.01)
             opening = (opening or self._peek(key)) if plain else None
             if opening and ending:
-                was_quiet = _change(opening, ending) < (_SAME_SCENE if excess < _BURST / 2 else _SURELY_SAME)
+                was_quiet = change(opening, ending) < (SAME_SCENE if excess < _BURST / 2 else _SURELY_SAME)
             else:
                 was_quiet = was_quiet and bool(opening) and not following
             if opening and was_quiet:
@@ -67,11 +67,11 @@ class Skimmer:
                 frame.continues, self._arrived = self._arrived, False
                 yield frame
                 if ending and before and frame.time >= not_before:
-                    if _change(frame, ending) < close_enough:
+                    if change(frame, ending) < close_enough:
                         self._arrived = True
                         return
-                    if difference(before.glance, frame.glance) > 10 and _change(before, frame) > _SAME_SCENE:
-                        close_enough = _SAME_SCENE
+                    if difference(before.glance, frame.glance) > 10 and change(before, frame) > SAME_SCENE:
+                        close_enough = SAME_SCENE
                 before = frame
 
     def _peek(self, key: Timed) -> Frame | None:
@@ -85,7 +85,8 @@ def _burst(group: list[Timed]) -> tuple[float, float]:
     return ranked[0].time, ranked[0].packet.size / usual
 
 
-def _change(a: Frame, b: Frame) -> float:
+def change(a: Frame, b: Frame) -> float:
+    """How unlike two frames' scenes are: 0 for one picture, and over 1 across a cut."""
     if difference(a.glance, b.glance) < 3:
         return 0
     return unexplained(a.glance, b.glance) + colour_change(a.glance, b.glance)

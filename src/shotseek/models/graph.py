@@ -21,7 +21,9 @@ Shapes = Mapping[str, Sequence[int | str]]
 class Graph:
     """Calling it adds one node and returns the name of its output."""
 
-    def __init__(self, weights: Weights, prefix: str) -> None:
+    def __init__(self, weights: Weights, prefix: str, *, int8: bool = True) -> None:
+        """In `int8`, which is quickest on a CPU, it takes one input at a time. In float32 it takes batches."""
+        self._int8 = int8
         self._weights, self._prefix = weights, prefix
         self._nodes: list[onnx.NodeProto] = []
         self._constants: list[TensorProto] = []
@@ -58,6 +60,8 @@ class Graph:
 
     def product(self, x: str, weight: Array, *, after_gelu: bool = False) -> str:
         """`x @ weight.T` in int8. Each token has its own scale, as a few hold values a hundred times the others'."""
+        if not self._int8:
+            return self("MatMul", x, weight.T)
         if after_gelu:
             zero = _GELU_ZERO
             peak = self("Max", self("ReduceMax", x, [-1]), np.float32(_GELU_LOW * (255 - zero) / zero))

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from shotseek import limits
-from shotseek.channels.pipeline import combine, describe, segments_of
+from shotseek.channels.pipeline import Reading, combine, describe, segments_of
 from shotseek.channels.protocol import Channel, Clip
 from shotseek.errors import BadFileError, UsageError
 from shotseek.fs.listing import Listing
@@ -110,13 +110,14 @@ def _query_clip(
             log.warning("The clip's depth is not used: %s", error)
             depth = None
     parts = [
-        describe(path, part, channels, depth=depth, stereo=probed.info.stereo) for part in segments_of(probed, stretch)
+        describe(path, part, channels, None, Reading(depth, probed.info.stereo))
+        for part in segments_of(probed, stretch)
     ]
     if not any(part.segmentation.key_frames for part in parts):
         # No frame begins inside the range, so the one on screen began earlier.
         times = [frame.time for frame in FrameReader(path, stretch, Needs(exact=True, every_frame=False))]
         stretch = Stretch(max((time for time in times if time <= stretch.start), default=0), stretch.end)
-        parts = [describe(path, stretch, channels, depth=depth, stereo=probed.info.stereo)]
+        parts = [describe(path, stretch, channels, None, Reading(depth, probed.info.stereo))]
     found = combine(path, parts)
     return Clip(
         stretch.start, found.segmentation.end, {channel.name: found.rows[channel.build] for channel in channels}

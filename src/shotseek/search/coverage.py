@@ -25,3 +25,10 @@ def unbuilt_notes(snapshot: Snapshot, part: Part, scope: Collection[str] | None)
                     f"{time}: shotseek index FOLDER --channels {name}"
                 )
     return notes
+
+
+def provisional_notes(snapshot: Snapshot, scope: Collection[str]) -> list[str]:
+    """How many videos in scope have had only a first pass, if any."""
+    waiting = sum(video in scope for video in snapshot.provisional)
+    note = f"Only a first pass has been made of {count(waiting, 'video')} here: brief events may be missed."
+    return [note] if waiting else []

@@ -52,7 +52,8 @@ class Search:
         hits = Hits(self._find(rankers, feedback, of_moves=any(part.is_move for part in parts)) if self._files else [])
         for part in parts if not request.channels else ():
             self._notes |= coverage.unbuilt_notes(self._snapshot, part, self._scope_of_files())
-        hits.notes, hits.unbuilt = tuple(self._notes.values()), tuple(self._notes)
+        hits.notes = (*self._notes.values(), *coverage.provisional_notes(self._snapshot, self._files))
+        hits.unbuilt = tuple(self._notes)
         return hits
 
     def lean_files(self) -> list[Place]:

@@ -3,7 +3,7 @@
 from dataclasses import replace
 from typing import Literal
 
-from shotseek.channels.pipeline import combine, describe
+from shotseek.channels.pipeline import Reading, combine, describe
 from shotseek.fs.paths import Place
 from shotseek.media.reading import FrameReader, Needs, Stretch
 from shotseek.search.clips import checked_probe
@@ -18,7 +18,7 @@ def find_shots(path: Place, selector: Selector, k: zncc.Count, override: str) ->
     probed = checked_probe(path, override)
     stereo = probed.info.stereo
     segmentation = combine(
-        path, [describe(path, segment, [], stereo=stereo) for segment in probed.segments]
+        path, [describe(path, segment, [], None, Reading(stereo=stereo)) for segment in probed.segments]
     ).segmentation
     if selector == "novelty":
         return segmentation

@@ -20,6 +20,8 @@ _NEW_PIXELS = 3
 _EVENT_SECONDS = 5.0
 """A shorter shot is itself the event. The bar is lower for a video's first shot, which may be all there is to it."""
 _EDGE_SECONDS = 0.3
+_SAMPLE_FAVOUR = 1.05
+"""A frame that the first pass has embedded is chosen over one that is hardly better."""
 
 
 def windows(frames: Iterable[Frame]) -> Iterator[list[Frame]]:
@@ -40,7 +42,8 @@ def mark_key_frames(frames: Iterable[Frame]) -> Iterator[Frame]:
     for window in windows(frames):
         if window[0].boundary is not None:
             known = None
-        chosen = choose([frame.glance for frame in window], [frame.time for frame in window], known)
+        favour = np.array([_SAMPLE_FAVOUR if frame.is_sample else 1 for frame in window])
+        chosen = choose([frame.glance for frame in window], [frame.time for frame in window], known, favour)
         for index in chosen:
             window[index].key = True
         # After an eventful window the next one gets a key frame of its own, so that the event's range ends there.
@@ -49,7 +52,7 @@ def mark_key_frames(frames: Iterable[Frame]) -> Iterator[Frame]:
         yield from window
 
 
-def choose(glances: list[Array], times: list[float], known: Array | None) -> list[int]:
+def choose(glances: list[Array], times: list[float], known: Array | None, favour: Array | float = 1) -> list[int]:
     """The frames that best cover a window, given a key frame that its shot already has."""
     pictures = np.stack(glances if known is None else [*glances, known])
     count = len(glances)
@@ -65,7 +68,7 @@ def choose(glances: list[Array], times: list[float], known: Array | None) -> lis
         gains = np.maximum(nearest - distances[:count], 0) @ seconds * allowed
         if gains.max() < WORTH and (chosen or known is not None):
             break
-        chosen.append(int(gains.argmax()))
+        chosen.append(int((gains * favour).argmax()))
         nearest = np.minimum(nearest, distances[chosen[-1]])
 
     if len(chosen) < 2:

@@ -60,6 +60,8 @@ class FileRecord(NamedTuple):
     """What the user and its name say of its stereo layout."""
     warning: str | None = None
     """What is wrong with that layout."""
+    access: str = ""
+    """Its mode, owner, group and number of links. A change of these explains a new change time."""
 
     @property
     def id(self) -> str:
@@ -118,6 +120,7 @@ FILE_SCHEMA = pa.schema(
         "depth": pa.string(),
         "stereo": pa.string(),
         "warning": pa.string(),
+        "access": pa.string(),
     }
 )
 
@@ -204,6 +207,11 @@ class VideoRecord:
     depth_warning: str | None = None
     packets: str | None = None
     """A hash of its packets that a change of container keeps. Videos from format 1 have none."""
+
+    @property
+    def is_provisional(self) -> bool:
+        """Whether it has had only a first pass. Its id then stands in for the content id."""
+        return any(built.state == "provisional" for built in self.builds.values())
 
     def without_build(self, build: str) -> "VideoRecord":
         """The same record, lacking one build."""

@@ -4,7 +4,7 @@ from collections.abc import Collection, Mapping
 from pathlib import Path
 
 from shotseek.errors import DamagedLibraryError
-from shotseek.media.identity import content_id
+from shotseek.media.identity import file_hash
 from shotseek.store.files import flush
 from shotseek.store.manifest import Checksum
 
@@ -19,7 +19,7 @@ def seal(folder: Path, names: Collection[str], known: Mapping[str, Checksum]) ->
     for name in new:
         flush(folder / name)
         status = (folder / name).stat()
-        sealed[name] = Checksum(status.st_size, status.st_mtime_ns, content_id(folder / name))
+        sealed[name] = Checksum(status.st_size, status.st_mtime_ns, file_hash(folder / name))
     for parent in sorted({parent for name in new for parent in Path(name).parents}, reverse=True):
         flush(folder / parent)
     return dict(sorted(sealed.items()))
@@ -33,7 +33,7 @@ def damage_to(path: Path, checksum: Checksum, *, hashed: bool = True) -> str | N
         return "missing"
     if size != checksum.size:
         return "empty" if not size else f"{size:,} bytes long, not {checksum.size:,}"
-    return "not as it was written" if hashed and content_id(path) != checksum.digest else None
+    return "not as it was written" if hashed and file_hash(path) != checksum.digest else None
 
 
 def is_touched(path: Path, checksum: Checksum) -> bool:

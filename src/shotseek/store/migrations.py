@@ -23,3 +23,8 @@ def upgraded_videos(videos: pa.Table, counts: Mapping[str, Mapping[str, int]]) -
             for name in sorted([*row["builds"], THUMBNAILS])
         ]
     return pa.Table.from_pylist(rows, VIDEO_SCHEMA)
+
+
+def upgraded_files(files: pa.Table) -> pa.Table:
+    """The table of files in the current format."""
+    return files if "access" in files.column_names else files.append_column("access", pa.repeat("", len(files)))

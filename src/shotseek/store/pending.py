@@ -42,6 +42,7 @@ class PendingSegments:
                         part.damaged,
                         part.digest,
                         part.warnings,
+                        {number: digest.hex() for number, digest in part.blocks.items()},
                     ]
                 ),
             )
@@ -57,9 +58,12 @@ class PendingSegments:
         if (path := self._folder / f"{video}-{key}.zip") in self._found:
             with _unless_damaged():
                 archive = self._open(path)
-                start, end, cuts, key_frames, damaged, digest, warnings = json.loads(archive.read("layout"))
+                start, end, cuts, key_frames, damaged, digest, warnings, blocks = json.loads(archive.read("layout"))
                 rows = {name: pa.ipc.open_stream(archive.read(name)).read_all() for name in archive.namelist()[2:]}
-                return Description(Segmentation(start, end, cuts, key_frames), rows, damaged, digest, tuple(warnings))
+                hashes = {int(number): bytes.fromhex(text) for number, text in blocks.items()}
+                return Description(
+                    Segmentation(start, end, cuts, key_frames), rows, damaged, digest, tuple(warnings), hashes
+                )
         return None
 
     def clear(self, segments: Collection[tuple[str, str]]) -> None:

@@ -18,7 +18,7 @@ from shotseek.store.addresses import Addresses
 from shotseek.store.catalog import Built, FileRecord, Presence, VideoRecord
 from shotseek.store.checksums import verify
 from shotseek.store.manifest import Checksum, Manifest
-from shotseek.store.migrations import upgraded_videos
+from shotseek.store.migrations import upgraded_files, upgraded_videos
 from shotseek.store.tables import Dataset, new_session, one_of, open_table, take
 
 T = TypeVar("T")
@@ -94,7 +94,7 @@ class Snapshot:
     @cached_property
     def file_table(self) -> pa.Table:
         """All the rows of the files."""
-        return self._whole(catalog.FILES, catalog.FILE_SCHEMA)
+        return upgraded_files(self._whole(catalog.FILES, catalog.FILE_SCHEMA))
 
     @cached_property
     def files(self) -> list[FileRecord]:
@@ -139,6 +139,15 @@ class Snapshot:
             )
 
         return self.derived((build, "built"), read)
+
+    @cached_property
+    def provisional(self) -> set[str]:
+        """The videos that have had only a first pass."""
+        import pyarrow.compute as pc
+
+        builds = self.videos["builds"].combine_chunks()
+        rows = builds.value_parent_indices().filter(pc.equal(builds.values.field("state"), "provisional"))
+        return set(self.videos["video"].take(rows.unique()).to_pylist())
 
     def lacking(self, build: str, states: tuple[str, ...] = ("whole", "lean", "provisional")) -> set[str]:
         """The videos that do not have a build in one of these states."""

@@ -40,6 +40,7 @@ def status(snapshot: Snapshot) -> Status:
         seconds=round(sum(videos["seconds"].to_pylist()), 3),
         bytes=size_of(snapshot.folder),
         channels=list(snapshot.manifest.channels),
+        provisional=sum(file.video in snapshot.provisional for file in files),
         coverage=coverage,
         excludes=snapshot.manifest.excludes,
         preferred=snapshot.manifest.preferred,

@@ -107,6 +107,8 @@ class Writer:
         if (videos := self.snapshot.dataset(VIDEOS)) is not None:
             counts = {table: self.snapshot.row_counts(table) for table in self.manifest.tables.keys() - set(CATALOG)}
             self._create(VIDEOS, upgraded_videos(videos.to_table(), counts))
+        if FILES in self.manifest.tables:
+            self._create(FILES, self.snapshot.file_table)
         # Format 1 could leave traces of forgotten files.
         self.manifest.format, self.manifest.unerased = FORMAT, True
         self._publish()
@@ -157,6 +159,13 @@ class Writer:
         for table in self.manifest.tables.keys() - {FILES}:
             self.drop_rows(table, videos)
         self.manifest.unerased |= bool(videos)
+
+    def drop_first_pass(self, file: FileRecord) -> None:
+        """Drop a file's provisional record and rows, which its full pass replaces in the same commit."""
+        unerased = self.manifest.unerased
+        self.drop_file(file)
+        self.drop_videos([file.video or ""])
+        self.manifest.unerased = unerased
 
     def drop_fragments(self, table: str, fragments: list[int]) -> None:
         """Take some of a table's data files out of it, and its indexes too, without reading any of them."""

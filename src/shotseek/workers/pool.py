@@ -9,6 +9,7 @@ from typing import Any
 
 from shotseek.errors import AccessError, BadFileError, FileError
 from shotseek.heartbeat import Heartbeat
+from shotseek.workers.device import GIVEN_UP
 from shotseek.workers.executor import Task
 from shotseek.workers.process import Child, cores
 
@@ -26,9 +27,9 @@ def default_workers() -> int:
 class _Worker(Child):
     """One process, with one thread of work."""
 
-    def __init__(self) -> None:
+    def __init__(self, *, replaces_another: bool) -> None:
         single = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"), "1")
-        super().__init__("shotseek.workers.main", single)
+        super().__init__("shotseek.workers.main", single | ({GIVEN_UP: "1"} if replaces_another else {}))
         self._replies: SimpleQueue[Any] = SimpleQueue()
         threading.Thread(target=self._listen, daemon=True).start()
 
@@ -107,7 +108,7 @@ class Pool:
             if self._closed:
                 raise OSError("the pool is closed")
             if slot not in self._workers or self._workers[slot].process.poll() is not None:
-                self._workers[slot] = _Worker()
+                self._workers[slot] = _Worker(replaces_another=slot in self._workers)
             return self._workers[slot]
 
     def close(self) -> None:

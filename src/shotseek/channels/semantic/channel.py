@@ -17,7 +17,7 @@ from shotseek.media.frame import Frame
 from shotseek.media.pictures import inside_bars
 from shotseek.media.reading import SIDE
 from shotseek.models.siglip2 import model
-from shotseek.models.siglip2.towers import GRID, LAYOUT
+from shotseek.models.siglip2.towers import BATCH, GRID, LAYOUT
 
 WIDTH = 768
 _VECTOR = pa.list_(pa.float16(), WIDTH + 8)
@@ -35,10 +35,15 @@ _FRAMES_A_PROBE, _PROBES = 4, 4
 """The most parts of a clip that look for candidates of their own."""
 
 
+def see_all(pictures: Sequence[Picture]) -> list[tuple[Array, Array]]:
+    """Each picture's embedding and its patch layout, without any black bars."""
+    trimmed = [picture[inside_bars(picture)] for picture in pictures]
+    return model.see([(each, _WIDE_ROWS if each.shape[1] >= _WIDE * each.shape[0] else GRID) for each in trimmed])
+
+
 def see(picture: Picture) -> tuple[Array, Array]:
-    """A picture's embedding and its patch layout, without any black bars."""
-    picture = picture[inside_bars(picture)]
-    return model.vision_tower().see(picture, _WIDE_ROWS if picture.shape[1] >= _WIDE * picture.shape[0] else GRID)
+    """The same for one."""
+    return see_all([picture])[0]
 
 
 def embed(picture: Picture) -> Array:
@@ -46,10 +51,14 @@ def embed(picture: Picture) -> Array:
     return see(picture)[0]
 
 
+def with_hubness(vectors: Array) -> Array:
+    """Embeddings as the table holds them."""
+    return np.column_stack([vectors, scoring.hubness(vectors, model.phrase_vectors()), np.zeros((len(vectors), 7))])
+
+
 def stored(vectors: Array) -> pa.Array:
-    """Embeddings as the table holds them, each with its hubness."""
-    hubness = scoring.hubness(vectors, model.phrase_vectors())
-    return vector_column(np.column_stack([vectors, hubness, np.zeros((len(vectors), 7))]), _VECTOR)
+    """The same as a column."""
+    return vector_column(with_hubness(vectors), _VECTOR)
 
 
 def vectors_of(table: pa.Table) -> Array:
@@ -76,6 +85,7 @@ class Semantic(Channel):
     name = "semantic"
     schema = pa.schema({"time": pa.float64(), "vector": _VECTOR, "layout": _LAYOUT})
     parts = frozenset({"text", "image", "clip", "sketch"})
+    reuses_rows = True
 
     @property
     def model(self) -> str | None:
@@ -115,22 +125,36 @@ class Semantic(Channel):
 
 
 class _Describer:
+    """A GPU takes pictures in batches, so they wait until there are enough."""
+
     def __init__(self) -> None:
-        self._times: list[float] = []
-        self._vectors: list[Array] = []
-        self._layouts: list[Array] = []
+        self._rows: dict[float, tuple[Array, Array]] = {}
+        self._earlier: dict[float, tuple[Array, Array]] = {}
+        self._waiting: dict[float, Picture] = {}
+
+    def reuse(self, rows: pa.Table) -> None:
+        vectors, layouts = array_of(rows, "vector"), array_of(rows, "layout")
+        self._earlier = dict(zip(rows["time"].to_pylist(), zip(vectors, layouts, strict=True), strict=True))
 
     def push(self, frame: Frame) -> None:
-        if frame.key:
-            self._times.append(frame.time)
-            vector, layout = see(frame.picture(SIDE))
-            self._vectors.append(vector)
-            self._layouts.append(np.packbits(layout > 0))
+        if frame.key and frame.is_sample and frame.time in self._earlier:
+            self._rows[frame.time] = self._earlier[frame.time]
+        elif frame.key:
+            self._waiting[frame.time] = frame.picture(SIDE)
+            if len(self._waiting) >= BATCH:
+                self._embed()
+
+    def _embed(self) -> None:
+        for time, (vector, layout) in zip(self._waiting, see_all(list(self._waiting.values())), strict=True):
+            self._rows[time] = with_hubness(vector[None])[0], np.packbits(layout > 0)
+        self._waiting = {}
 
     def finish(self, end: float) -> pa.Table:
+        self._embed()
+        times = sorted(self._rows)
+        vectors, layouts = ([self._rows[time][part] for time in times] for part in (0, 1))
         return pa.table(
-            [self._times, stored(np.reshape(self._vectors, (-1, WIDTH))), vector_column(self._layouts, _LAYOUT)],
-            schema=Semantic.schema,
+            [times, vector_column(vectors, _VECTOR), vector_column(layouts, _LAYOUT)], schema=Semantic.schema
         )
 
 

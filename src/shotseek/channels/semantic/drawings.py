@@ -7,6 +7,7 @@ import numpy as np
 
 from shotseek.arrays import Array, Picture, unit
 from shotseek.models.siglip2 import model
+from shotseek.models.siglip2.towers import GRID
 
 
 @cache
@@ -18,11 +19,11 @@ def _doodle() -> list[Array]:
         for _ in range(3):
             line = cv2.resize(rng.uniform(30, 194, (6, 2)), (2, 80), interpolation=cv2.INTER_CUBIC)
             cv2.polylines(canvas, [line.astype(np.int32)], False, (0, 0, 0), 2, cv2.LINE_AA)
-        seen.append(model.vision_tower().see(canvas))
+        seen.append(model.vision_tower().see([(canvas, GRID)])[0])
     return [np.mean(parts, axis=0) for parts in zip(*seen, strict=True)]
 
 
 def see_drawing(picture: Picture) -> tuple[Array, Array]:
     """What it shows, and where."""
-    vector, layout = model.vision_tower().see(picture)
+    vector, layout = model.vision_tower().see([(picture, GRID)])[0]
     return unit(vector - 0.7 * _doodle()[0]), layout - 0.5 * _doodle()[1]

@@ -30,12 +30,12 @@ def text_tower(weights: Weights, path: Path) -> None:
     g.save(path, {"tokens": [1, "tokens", WIDTH]}, {g.linear(last, *g.layer("head")): [1, WIDTH]})
 
 
-def vision_tower(weights: Weights, path: Path) -> None:
+def vision_tower(weights: Weights, path: Path, *, int8: bool = True) -> None:
     """Takes `patches` (16 x 16 x RGB each, from -1 to 1) and their `positions`, so any grid will do.
 
     Gives the picture's vector, and its patches as a late layer sees them.
     """
-    g = Graph(weights, "vision_model.")
+    g = Graph(weights, "vision_model.", int8=int8)
     kernel, bias = g.layer("embeddings.patch_embedding")
     x = g("Add", g.linear("patches", kernel.transpose(0, 2, 3, 1).reshape(WIDTH, -1), bias), "positions")
     x, layer_inputs = _encoder(g, x)
@@ -47,9 +47,15 @@ def vision_tower(weights: Weights, path: Path) -> None:
     query_bias, _, value_bias = g.weight("head.attention.in_proj_bias").reshape(3, HEADS, depth)
     query = (to_query @ g.weight("head.probe").ravel() + query_bias) / np.float32(depth**0.5)
     logits = g("Transpose", g("MatMul", x, np.einsum("hd,hdc->ch", query, to_key)), perm=[0, 2, 1])
-    pooled = g("Reshape", g("MatMul", g("Softmax", logits, axis=-1), x), [HEADS, 1, WIDTH])
-    y = g("Add", g("Reshape", g("MatMul", pooled, to_value.transpose(0, 2, 1)), [1, WIDTH]), value_bias.ravel())
+    pooled = g("Transpose", g("MatMul", g("Softmax", logits, axis=-1), x), perm=[1, 0, 2])
+    values = g("Transpose", g("MatMul", pooled, to_value.transpose(0, 2, 1)), perm=[1, 0, 2])
+    y = g("Add", g("Reshape", values, [-1, WIDTH]), value_bias.ravel())
     y = g.linear(y, *g.layer("head.attention.out_proj"))
     hidden = g("FastGelu", g.linear(g.norm(y, "head.layernorm"), *g.layer("head.mlp.fc1")), domain=FUSED)
-    vector, tokens = g("Add", y, g.linear(hidden, *g.layer("head.mlp.fc2"))), (1, "tokens", WIDTH)
-    g.save(path, {"patches": tokens, "positions": tokens}, {vector: [1, WIDTH], layer_inputs[_LAYOUT_LAYER]: tokens})
+    batch: int | str = 1 if int8 else "batch"
+    vector, tokens = g("Add", y, g.linear(hidden, *g.layer("head.mlp.fc2"))), (batch, "tokens", WIDTH)
+    g.save(
+        path,
+        {"patches": tokens, "positions": [1, "tokens", WIDTH]},
+        {vector: [batch, WIDTH], layer_inputs[_LAYOUT_LAYER]: tokens},
+    )

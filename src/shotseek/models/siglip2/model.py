@@ -2,6 +2,7 @@
 
 import math
 import shutil
+from collections.abc import Sequence
 from contextlib import suppress
 from functools import cache, lru_cache
 from pathlib import Path
@@ -9,13 +10,16 @@ from pathlib import Path
 import numpy as np
 import xxhash
 
-from shotseek.arrays import Array
+from shotseek import heartbeat
+from shotseek.arrays import Array, Picture
+from shotseek.errors import ModelError
 from shotseek.fs.private import cache_folder, make_private
-from shotseek.media.identity import content_id
+from shotseek.media.identity import file_hash
 from shotseek.models.cache import converted, folder_for
 from shotseek.models.download import Published
 from shotseek.models.runtime import tokenizer
 from shotseek.models.siglip2.towers import TextTower, VisionTower
+from shotseek.workers import device
 from shotseek.workers.process import threads
 
 REPOSITORY = "google/siglip2-base-patch16-224"
@@ -46,7 +50,7 @@ def _other_weights(source: Path, size: int, mtime_ns: int) -> str | None:
     note = cache_folder("models") / f"weights-{xxhash.xxh3_64_hexdigest(repr((source, size, mtime_ns)).encode())}.txt"
     digest = note.read_text() if note.is_file() else ""
     if len(digest) != len(_WEIGHTS):
-        digest = content_id(source / _FILES[0])
+        digest = file_hash(source / _FILES[0])
         with suppress(OSError):
             make_private(note.parent)
             note.write_text(digest)
@@ -80,6 +84,41 @@ def _convert(source: Path, folder: Path) -> None:
 def vision_tower() -> VisionTower:
     """The half of the model that embeds pictures, loaded once."""
     return VisionTower(converted_folder(), min(8, threads()))
+
+
+def gpu_folder() -> Path:
+    """The picture half in float32, made now if need be."""
+
+    def convert(source: Path, folder: Path) -> None:
+        from safetensors import safe_open
+
+        from shotseek.models.siglip2 import graph
+
+        with safe_open(source / _FILES[0], "np") as weights:
+            graph.vision_tower(weights.get_tensor, folder / "vision.onnx", int8=False)
+        shutil.copyfile(converted_folder() / "positions.npy", folder / "positions.npy")
+
+    converted_folder()
+    return converted(_MODEL, folder_for("siglip2-float", (other_weights() or REVISION).encode()), convert)
+
+
+@cache
+def gpu_tower() -> VisionTower:
+    """The same on the GPU."""
+    with heartbeat.computing(60):
+        return VisionTower(gpu_folder(), 1, on_gpu=True)
+
+
+def see(pictures: Sequence[tuple[Picture, int]]) -> list[tuple[Array, Array]]:
+    """`VisionTower.see`, on the device that this process is to use."""
+    if not pictures:
+        return []
+    if not device.current().model:
+        return vision_tower().see(pictures)
+    seen = gpu_tower().see(pictures)
+    if not all(np.isfinite(vector).all() and vector.any() for vector, _ in seen):
+        raise ModelError("the GPU gave no numbers")
+    return seen
 
 
 @cache

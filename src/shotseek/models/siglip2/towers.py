@@ -1,15 +1,19 @@
 """Run the converted model: a picture or a text in, a unit vector out."""
 
+from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
 
 import numpy as np
 
+from shotseek import heartbeat
 from shotseek.arrays import Array, Picture, unit
 from shotseek.media.pictures import resize
-from shotseek.models.runtime import session, tokenizer
+from shotseek.models.runtime import gpu_session, session, tokenizer
 
 PATCH, GRID = 16, 14
+BATCH = 16
+"""Pictures that a GPU takes at once. It is then four times as quick as with one, and gains little from more."""
 LAYOUT = 9 * 768
 _TEXT_TOKENS, _END, _PAD = 64, 1, 0
 
@@ -24,25 +28,35 @@ def _waves(rows: int) -> Array:
 class VisionTower:
     """Embeds pictures."""
 
-    def __init__(self, folder: Path, threads: int) -> None:
-        self._session = session(folder / "vision.onnx", threads)
+    def __init__(self, folder: Path, threads: int, *, on_gpu: bool = False) -> None:
+        self._session = gpu_session(folder / "vision.onnx") if on_gpu else session(folder / "vision.onnx", threads)
         self._positions = np.load(folder / "positions.npy").reshape(GRID, GRID, -1)
+        self._batch = BATCH if on_gpu else 1
 
     def embed(self, picture: Picture, rows: int = GRID) -> Array:
         """A picture's unit vector."""
-        return self.see(picture, rows)[0]
+        return self.see([(picture, rows)])[0][0]
 
-    def see(self, picture: Picture, rows: int = GRID) -> tuple[Array, Array]:
-        """The picture's vector, and its layout.
+    def see(self, pictures: Sequence[tuple[Picture, int]]) -> list[tuple[Array, Array]]:
+        """Each picture's vector, and its layout.
 
-        The picture is squashed to this many rows of 14 patches, which take the middle rows' learnt positions.
+        A picture is squashed to its number of rows of 14 patches, which take the middle rows' learnt positions.
         That keeps more of the model's quality than interpolated positions do. It does not tolerate fewer columns.
         """
-        pixels = resize(picture, GRID * PATCH, rows * PATCH).reshape(rows, PATCH, GRID, PATCH, 3).swapaxes(1, 2)
-        patches = pixels.reshape(1, rows * GRID, -1).astype(np.float32) / 127.5 - 1
-        positions = self._positions[(GRID - rows) // 2 :][:rows].reshape(patches.shape)
-        vector, tokens = self._session.run(None, {"patches": patches, "positions": positions})
-        return unit(vector[0]), (_waves(rows) @ unit(tokens[0] - tokens[0].mean(axis=0))).ravel()
+        seen = {}
+        for rows in {rows for _, rows in pictures}:
+            places = [place for place, (_, own) in enumerate(pictures) if own == rows]
+            positions = self._positions[(GRID - rows) // 2 :][:rows].reshape(1, rows * GRID, -1)
+            for batch in (places[first : first + self._batch] for first in range(0, len(places), self._batch)):
+                heartbeat.beat()
+                pixels = np.stack([resize(pictures[place][0], GRID * PATCH, rows * PATCH) for place in batch])
+                patches = (
+                    pixels.reshape(-1, rows, PATCH, GRID, PATCH, 3).swapaxes(2, 3).reshape(len(batch), rows * GRID, -1)
+                )
+                given = {"patches": patches.astype(np.float32) / 127.5 - 1, "positions": positions}
+                for place, vector, tokens in zip(batch, *self._session.run(None, given), strict=True):
+                    seen[place] = unit(vector), (_waves(rows) @ unit(tokens - tokens.mean(axis=0))).ravel()
+        return [seen[place] for place in range(len(pictures))]
 
 
 class TextTower:
