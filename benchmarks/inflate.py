@@ -31,14 +31,14 @@ SHOTS, NOISE = 20, 0.484
 
 def inflate(small, large, key_frames, thumbnails=True):
     source, rng = Snapshot(small, read_manifest(small)), np.random.default_rng(0)
-    semantic, fingerprint = map(registry.create, registry.DEFAULTS)
+    semantic, fingerprint = map(registry.create, registry.DEFAULTS[:2])
     order = [("video", "ascending"), ("time", "ascending")]
     rows, pictures, traces = (
         source.dataset(t).to_table().sort_by(order) for t in (semantic.build, THUMBNAILS, fingerprint.build)
     )
     vectors, info = vectors_of(rows), source.video(rows["video"][0].as_py()).info
     with open_writer(large) as writer:
-        writer.manifest.channels |= {name: {} for name in registry.DEFAULTS}
+        writer.manifest.channels |= {name: {} for name in registry.DEFAULTS[:2]}
         for number in range(key_frames // SHOTS):
             video, picked = rng.bytes(16).hex(), rng.integers(0, len(vectors), SHOTS)
             bounds = np.cumsum([0, *rng.uniform(2, 8, SHOTS)]).round(3)

@@ -75,18 +75,18 @@ def _measured(executor: Executor, *, at_any_speed: bool) -> Device:
 
     executor.prepare(model.converted_folder, [])
     decoder = next((kind for kind in hardware_decoders() if gain("Decoding", decoder_gain, kind) > least), None)
-    return Device(gain("The model", model_gain) > least, decoder)
+    return Device(gain("The model", model_gain, 1 if at_any_speed else BATCH) > least, decoder)
 
 
-def model_gain() -> float:
+def model_gain(count: int) -> float:
     """How many times as quick as one core the GPU is, or 0 if its vectors are not the same."""
-    pictures = [(np.random.default_rng(seed).integers(0, 256, (12, 16, 3), np.uint8), 10) for seed in range(BATCH)]
+    pictures = [(np.random.default_rng(seed).integers(0, 256, (12, 16, 3), np.uint8), 10) for seed in range(count)]
     with heartbeat.computing(300):
         try:
             check_gpu()
             towers, seconds, vectors = (model.vision_tower(), model.gpu_tower()), [], []
-            for tower, batch in zip(towers, (pictures[:2], pictures), strict=True):
-                vectors.append(tower.see(batch[:1])[0][0])
+            for tower, batch in zip(towers, (pictures[:1], pictures), strict=True):
+                vectors.append(tower.see(batch)[0][0])
                 began = time.perf_counter()
                 tower.see(batch)
                 seconds.append((time.perf_counter() - began) / len(batch))

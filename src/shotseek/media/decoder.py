@@ -42,6 +42,9 @@ class Decoder:
         self._last: float | None = None
         self._codec: VideoCodecContext = timeline.track.codec_context
         self._codec.thread_count, self._codec.thread_type = threads, "AUTO"
+        if threads == 1 and self._codec.width * self._codec.height > _VECTOR_PIXELS:
+            # One such picture takes so long that a core which has run out of tasks should help with its rows.
+            self._codec.thread_count, self._codec.thread_type = 2, "SLICE"
         self._codec.options = {"max_pixels": str(limits.FRAME_PIXELS)}
         self._vectors = vectors and not packing and self._codec.name in _WITH_VECTORS
         self._vectors &= self._codec.width * self._codec.height <= _VECTOR_PIXELS

@@ -140,6 +140,8 @@ class Frame:
         """Whether this is a key frame of its shot."""
         self.is_sample = False
         """Whether the first pass saw it too. If it becomes a key frame, that work is used again."""
+        self.may_follow_cut = False
+        """In the first pass: whether the encoder, by how it coded this frame, seems to have met a cut here."""
         self.boundary: float | None = None
         """On the first frame of a new shot, the time at which that shot starts."""
         self.continues = False

@@ -17,7 +17,7 @@ from shotseek.media.container import open_media, open_video
 from shotseek.media.decoder import Decoder
 from shotseek.media.packets import Timeline
 from shotseek.media.packing import Packing, said_of
-from shotseek.media.reading import SIDE, Needs, Source, Stretch
+from shotseek.media.reading import SIDE, Needs, Source, Stretch, is_dear
 from shotseek.media.sound import sound_tracks
 from shotseek.media.subtitles import has_captions, headings, text_tracks
 from shotseek.media.views import CHECK_SIDE, judge
@@ -151,7 +151,12 @@ def _seekable_seconds(path: Place) -> float:
 def _segments(info: VideoInfo, seconds: float) -> list[Stretch]:
     pixel_rate = info.width * info.height * min(float(info.frame_rate), 120)
     length = min(max(_SEGMENT_PIXELS / pixel_rate, _SEGMENT_SECONDS[0]), _SEGMENT_SECONDS[1])
-    count = 1 if seconds <= length else 2 * math.ceil(seconds / length / 2)  # Cores come in pairs.
+    # Cores come in pairs, and one should not be left alone with a long last task.
+    count = (
+        1
+        if seconds <= (length * 0.55 if is_dear(info.width, info.height) else length)
+        else 2 * math.ceil(seconds / length / 2)
+    )
     count = max(1, min(count, info.size // _SEGMENT_BYTES, 10_000))
     bounds = [seconds * number / count for number in range(count)]
     return [Stretch(start, end, snap=True) for start, end in pairwise([*bounds, math.inf])]

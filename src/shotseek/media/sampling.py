@@ -25,12 +25,14 @@ class SampleReader(FrameReader):
 
     def __iter__(self) -> Iterator[Frame]:
         self.start, self.end = self.stretch.start, self.stretch.end
+        self._early: set[float] = set()
         with open_video(self.path, self._hardware) as opened:
             timeline = Timeline(*opened)
             decoder = Decoder(timeline, self.needs.side, exact=False, packing=self._packing)
             for packets in self._groups(timeline):
                 for frame in list(decoder.frames(packets)):
                     self.reached = max(self.reached, frame.time + timeline.frame_seconds)
+                    frame.may_follow_cut = frame.kind != "I" or packets[0].time in self._early
                     yield frame
             if self.reached:
                 self.reached = max(self.reached, timeline.reached)
@@ -60,6 +62,9 @@ class SampleReader(FrameReader):
         first = _packet(timeline, entries[keys[0]].timestamp) if keys else None
         delay = first.time - timeline.seconds(entries[keys[0]].timestamp) if first else 0
         times = [max(0, timeline.seconds(entries[key].timestamp) + delay) for key in keys]
+        # An encoder ends a group early at a cut.
+        longest = max((after - before for before, after in pairwise(times)), default=0)
+        early = {after for before, after in pairwise(times) if after - before < 0.95 * longest}
         wanted = set(_thinned(times, self.stretch.start, self.stretch.end))
         for time, (key, following) in zip(times, pairwise([*keys, len(entries)]), strict=True):
             if time in wanted:
@@ -71,6 +76,7 @@ class SampleReader(FrameReader):
                     for n in numbers
                 )
                 if packets := list(filter(None, found)):
+                    self._early |= {packets[0].time} if time in early else set()
                     yield packets
 
 

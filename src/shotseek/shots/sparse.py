@@ -19,15 +19,10 @@ def mark_rough_shots(frames: Iterable[Frame]) -> Iterator[Frame]:
 
 
 def _boundaries(frames: Iterable[Frame]) -> Iterator[Frame]:
-    """An encoder ends a group early at a cut. If the group is as long as ever, the cut is anywhere inside it."""
+    """Unless the encoder shows where it is, a cut is put halfway between the frames on its two sides."""
     before: Frame | None = None
-    longest = 0.0
     for frame in frames:
         frame.is_sample = True
-        if before:
-            gap = frame.time - before.time
-            if change(before, frame) > SAME_SCENE:
-                is_exact = frame.kind != "I" or (abs(gap - longest) > 0.05 and longest > 0)
-                frame.boundary = round(frame.time if is_exact else frame.time - gap / 2, 6)
-            longest = max(longest, gap)
+        if before and change(before, frame) > SAME_SCENE:
+            frame.boundary = round(frame.time if frame.may_follow_cut else (before.time + frame.time) / 2, 6)
         yield (before := frame)

@@ -108,10 +108,9 @@ class Semantic(Channel):
             judge = partial(scoring.by_text, text, phrases=model.phrase_vectors(), blanks=model.blank_vectors())
             return _Matcher(rows, centre, [_probe(text, scoring.HUBNESS_SHARE)], judge)
         if query.image is not None:
-            image = embed(query.image)
-            return _Matcher(
-                rows, centre, [_probe(unit(image - centre))], partial(scoring.by_image, image, centre=centre)
-            )
+            image, layout = see(query.image)
+            judge = partial(scoring.by_image, image, layout, centre=centre)
+            return _Matcher(rows, centre, [_probe(unit(image - centre))], judge, with_layouts=True)
         if query.clip and len(clip := vectors_of(query.clip.rows[self.name])):
             pieces = np.array_split(clip, min(_PROBES, 1 + len(clip) // _FRAMES_A_PROBE))
             probes = [_probe(unit(piece.mean(axis=0) - centre)) for piece in pieces]

@@ -13,6 +13,7 @@ _POOLED_FRAMES = 8
 _POOLING_TEMPERATURE = 0.05
 _BANK_NEIGHBOURS, HUBNESS_SHARE = 16, 0.8
 _LAYOUT_SHARE = 0.8
+_PLACES_SHARE = 0.25
 _NEIGHBOURS, _GRAPH_SPANS = 3, 500
 
 
@@ -59,10 +60,17 @@ def by_text(text: Array, groups: list[Array], phrases: Array, blanks: Array) -> 
     return Verdict(scores, relevance, [TEXT_SCALE * scores for scores in frames])
 
 
-def by_image(image: Array, groups: list[Array], centre: Array) -> Verdict:
-    """Each group scores as its frame that is nearest the picture."""
-    query = unit(image - centre)
-    frames = [unit(vectors - centre) @ query for vectors in groups]
+def by_image(image: Array, layout: Array, groups: list[Array], layouts: list[Array], centre: Array) -> Verdict:
+    """Each group scores as its frame that is nearest the picture.
+
+    Where things are tells a picture from its mirror image.
+    """
+    query, signs = unit(image - centre), np.packbits(layout > 0)
+    agreement = [1 - np.bitwise_count(own.astype(np.uint8) ^ signs).mean(axis=1) / 4 for own in layouts]
+    frames = [
+        (1 - _PLACES_SHARE) * (unit(vectors - centre) @ query) + _PLACES_SHARE * same
+        for vectors, same in zip(groups, agreement, strict=True)
+    ]
     relevance = logistic((np.array([(vectors @ image).max() for vectors in groups]) - 0.72) / 0.04)
     return Verdict(np.array([scores.max() for scores in frames]), relevance, frames)
 
