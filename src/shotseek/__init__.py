@@ -21,6 +21,8 @@ from shotseek.results import (
     Shot,
     Spare,
     Status,
+    Step,
+    Tag,
     Video,
     VideoInfo,
 )
@@ -46,6 +48,8 @@ __all__ = [
     "ShotseekError",
     "Spare",
     "Status",
+    "Step",
+    "Tag",
     "Video",
     "VideoInfo",
 ]

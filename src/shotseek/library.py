@@ -3,6 +3,7 @@
 import logging
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from dataclasses import replace
 from functools import cache
@@ -10,20 +11,22 @@ from pathlib import Path
 from threading import Event
 from typing import Any, TypeVar, get_args
 
+import numpy as np
+import pyarrow as pa
 from threadpoolctl import ThreadpoolController
 
 from shotseek import checks, limits
 from shotseek.arrays import Array
 from shotseek.channels import registry
 from shotseek.channels.columns import array_of
-from shotseek.channels.semantic.channel import WIDTH
+from shotseek.channels.semantic.channel import WIDTH, embed, embed_text
 from shotseek.copies.candidates import COMPARED
 from shotseek.copies.detect import Copies, find_copies
 from shotseek.copies.groups import group_copies, list_copies, rechecked
 from shotseek.copies.lookalikes import without_lookalikes
 from shotseek.copies.preference import Preference
 from shotseek.copies.spare import Judge
-from shotseek.errors import EmptyLibraryError, LibraryError, NotBuiltError, UsageError
+from shotseek.errors import EmptyLibraryError, LibraryError, MissingFileError, NotBuiltError, UsageError
 from shotseek.export.formats import Format, render
 from shotseek.fs.outputs import check_output
 from shotseek.fs.paths import Place, local, locate, resolve
@@ -32,10 +35,12 @@ from shotseek.fs.urls import Url
 from shotseek.indexing import update
 from shotseek.indexing.devices import Choice
 from shotseek.indexing.watch import watch
-from shotseek.media.export import export
+from shotseek.media.export import export, frame_at
 from shotseek.media.packing import parse_override
 from shotseek.media.probe import checked_range, probe
+from shotseek.media.reading import Source
 from shotseek.query import Image
+from shotseek.query.parts import checked_words
 from shotseek.query.protocol import File, Method, Setting
 from shotseek.query.request import Request
 from shotseek.results import (
@@ -51,13 +56,17 @@ from shotseek.results import (
     Shot,
     Spare,
     Status,
+    Tag,
     Video,
     VideoInfo,
 )
 from shotseek.search import browse
+from shotseek.search.filters import files_in_scope
+from shotseek.search.interpret import interpreted
 from shotseek.search.plan import built_channel, channels_to_build
 from shotseek.search.run import Search
 from shotseek.search.shots import Selector, find_shots
+from shotseek.search.tags import shot_table, tag
 from shotseek.search.transcript import transcript
 from shotseek.shots.zncc import parse_count
 from shotseek.store.estimate import build_seconds, unbuilt
@@ -160,12 +169,51 @@ class Library:
         if request.method == "paper" and (lean := self._read(lambda s: Search(s, request).lean_files(), filled=True)):
             log.info("Building the published methods' descriptors for %d files, once", len(lean))
             self.index(lean, method="paper")
-        hits = self._read(lambda snapshot: Search(snapshot, request).hits(), filled=True)
+        hits = self._read(
+            lambda snapshot: interpreted(request, lambda each: Search(snapshot, each).hits()), filled=True
+        )
         for note in hits.notes:
             if note not in self._told:
                 notes_log.warning("%s", note)
         self._told = set(hits.notes)
         return hits
+
+    def search_many(self, queries: Iterable[str | Mapping[str, Any]], **shared: Any) -> list[Hits]:
+        """The hits for each of some texts, or of some dicts of `search`'s arguments.
+
+        All are checked before any runs.
+        """
+        given = ({"text": query} if isinstance(query, str) else query for query in queries)
+        requests = [checks.request(**{**shared, **arguments}) for arguments in given]
+        with ThreadPoolExecutor(default_workers()) as beside:
+            return [*map(self.run, requests[:1]), *beside.map(self.run, requests[1:])]
+
+    @staticmethod
+    def embed(*, texts: str | Sequence[str] = (), images: Sequence[File | Array] = ()) -> Array:
+        """A unit vector for each text and then for each picture, to compare with `vectors` or to search by."""
+        found = [embed_text(checked_words(text)) for text in checks.many(texts)]
+        return np.reshape([*found, *(embed(Image(image).view.picture) for image in images)], (-1, WIDTH))
+
+    def tag(self, labels: str | Sequence[str], *, min_relevance: float | None = None, **filters: Any) -> list[Tag]:
+        """For every shot that passes `search`'s filters, the label that fits it best, or none."""
+        names = list(dict.fromkeys(filter(None, map(checked_words, checks.many(labels)))))
+        checks.count("the number of labels", len(names), limits.LABELS)
+        scope = checks.request(names[0], min_relevance=min_relevance, **filters).filters
+        return self._read(
+            lambda snapshot: tag(snapshot, files_in_scope(snapshot, scope), names, min_relevance), filled=True
+        )
+
+    def shot_table(self) -> "pa.Table":
+        """Every shot with its vector, as an Arrow table, which pandas and Parquet take as it is."""
+        return self._read(lambda snapshot: shot_table(snapshot, snapshot.files_of))
+
+    def frame(self, hit: Hit | Moment) -> Array:
+        """The RGB picture at a hit's best moment, at full size."""
+        video = self.video(hit.video)
+        if video.offline:
+            raise MissingFileError(video.path, "it is offline, or has changed since it was indexed")
+        time = (hit.start + hit.end) / 2 if hit.time is None else hit.time
+        return frame_at(Source(video.path, video.info.stereo), min(time, video.info.seconds - 1e-3))
 
     @staticmethod
     def channels_for(request: Request) -> list[str]:
@@ -261,8 +309,11 @@ class Library:
 
         return self._read(lambda snapshot: snapshot.derived("estimates", lambda: read(snapshot)))
 
-    def render(self, hits: Sequence[Hit], kind: Format) -> str:
-        """The hits for a spreadsheet (`csv`) or for an editing system (`edl`, `otio`, `xml`)."""
+    def render(self, hits: Sequence[Hit], kind: Format, *, weak: bool = False) -> str:
+        """The hits for a spreadsheet (`csv`) or as a timeline (`edl`, `otio`, `xml`), which has `weak` ones only if
+        asked.
+        """
+        hits = [hit for hit in hits if weak or kind == "csv" or not hit.weak]
         checks.choice("the format", kind, get_args(Format))
         return render([(hit, self.info(hit)) for hit in hits], kind)
 

@@ -102,3 +102,19 @@ def duration(seconds: float) -> str:
         if seconds >= 60
         else f"{seconds:.1f} s"
     )
+
+
+def parse_box(typed: str | Sequence[float]) -> tuple[float, float, float, float]:
+    """Left, top, width and height as fractions of a picture, from `0.1,0.2,0.5,0.5` or the same in per cent."""
+    words = (
+        re.split(r"[,;\s]+", unicodedata.normalize("NFKC", typed).strip(" ()[]")) if isinstance(typed, str) else typed
+    )
+    try:
+        x, y, width, height = (
+            float(w[:-1]) / 100 if isinstance(w, str) and w.endswith("%") else float(w) for w in words
+        )
+    except (TypeError, ValueError):
+        x = y = width = height = math.nan
+    if not (0 <= x < x + width <= 1.001 and 0 <= y < y + height <= 1.001):
+        raise UsageError(f"a box is X,Y,W,H in fractions of the picture, as 0.25,0.1,0.5,0.4, not {str(typed)[:60]!r}")
+    return x, y, width, height

@@ -4,10 +4,14 @@ import json
 from dataclasses import dataclass, field, is_dataclass
 from datetime import datetime
 from fractions import Fraction
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 from shotseek.fs.paths import Place
 from shotseek.fs.urls import Url
+from shotseek.notation import printable
+
+if TYPE_CHECKING:
+    import pyarrow
 
 
 def to_json(document: object, indent: int | None = None) -> str:
@@ -47,6 +51,28 @@ class Shot:
 
 
 @dataclass(frozen=True)
+class Step:
+    """Where one step of a sequence was found."""
+
+    start: float
+    end: float
+    time: float
+    relevance: float
+    snippet: str | None = None
+
+
+@dataclass(frozen=True)
+class Tag:
+    """A shot, and the label that fits it best, if any does."""
+
+    path: Place
+    start: float
+    end: float
+    label: str | None
+    relevance: float
+
+
+@dataclass(frozen=True)
 class Hit:
     """A time range in a video. `time` is its best moment."""
 
@@ -69,6 +95,10 @@ class Hit:
     """From 0 to 1: about the chance that it is what was asked for. Unlike `score`, it compares across searches."""
     snippet: str | None = None
     """Where words matched: those around them, with the match between « and »."""
+    steps: list[Step] = field(default_factory=list)
+    """Of a sequence, in order."""
+    box: tuple[float, float, float, float] | None = None
+    """Where in the picture it is, if a channel can tell: left, top, width and height, as fractions."""
 
 
 class Hits(list[Hit]):
@@ -78,6 +108,17 @@ class Hits(list[Hit]):
     """What the search could not cover."""
     unbuilt: tuple[str, ...] = ()
     """The channels whose building would cover that."""
+    reading: str | None = None
+    """How the query was understood, if not literally."""
+
+    def to_arrow(self) -> "pyarrow.Table":
+        """One row a hit, for pandas or Parquet."""
+        import pyarrow
+
+        kinds = {"path": "string", "video": "string", "snippet": "string", "weak": "bool", "offline": "bool"}
+        names = ("path", "video", "start", "end", "time", "score", "relevance", "weak", "offline", "snippet")
+        rows = [{name: getattr(hit, name) for name in names} | {"path": printable(hit.path)} for hit in self]
+        return pyarrow.Table.from_pylist(rows, pyarrow.schema({name: kinds.get(name, "double") for name in names}))
 
 
 @dataclass(frozen=True)

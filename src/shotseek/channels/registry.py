@@ -15,6 +15,7 @@ _OURS = {
     "names": "shotseek.channels.names.channel:Names",
     "speech": "shotseek.channels.speech.channel:Speech",
     "screen": "shotseek.channels.screen.channel:Screen",
+    "regions": "shotseek.channels.regions.channel:Regions",
     "motion": "shotseek.channels.motion.channel:Motion",
     "statistics": "shotseek.channels.statistics.channel:Statistics",
     "action": "shotseek.channels.action.channel:Action",

@@ -23,6 +23,7 @@ app = typer.Typer(
 for command in (
     index.index,
     search.search,
+    search.tag,
     serve.serve,
     copies.copies,
     evaluate.classify,

@@ -1,14 +1,17 @@
 """The commands that use labels."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
 from shotseek.cli import options
 from shotseek.cli.output import SOME_FILES_FAILED, complain, complain_of, print_json, say, say_table
 from shotseek.cli.progress import showing_progress
-from shotseek.errors import import_extra
+from shotseek.errors import FileError, import_extra
+from shotseek.fs.paths import resolve
+from shotseek.fs.patterns import Patterns
 from shotseek.notation import parse_pairs
+from shotseek.results import Problem
 
 
 def evaluate(
@@ -68,7 +71,7 @@ def evaluate(
 
 
 def classify(
-    clip: Annotated[str, typer.Argument(metavar="CLIP", help="The video to label.")],
+    clip: Annotated[str, typer.Argument(metavar="CLIP", help="The video to label, or a folder of them.")],
     labels: Annotated[str, typer.Option(metavar="FILE", help="Labelled videos: a CSV file or a folder, as for eval.")],
     depth: options.Depth = None,
     channels: options.ChosenChannels = None,
@@ -78,25 +81,31 @@ def classify(
     library: Annotated[str | None, typer.Option(metavar="PATH", help="Use this library, not a cached one.")] = None,
     as_json: options.Json = False,
 ) -> None:
-    """Label a clip by a vote among the labelled videos that are most like it."""
+    """Label a clip by a vote among the labelled videos that are most like it, or say none."""
     from shotseek import evaluation
+    from shotseek.indexing.scan import scan
 
+    clips = [file.path for file in scan([resolve(clip)], Patterns([])).files] if resolve(clip).is_dir() else None
+    options_given: dict[str, Any] = {"channels": channels, "method": method, "neighbours": neighbours, "depth": depth}
+    options_given |= {"library": options.open_library(library) if library else None, "settings": parse_pairs(settings)}
+    results, failed = {}, list[Problem]()
     with showing_progress() as progress:
-        result = evaluation.classify(
-            clip,
-            labels,
-            depth=depth,
-            library=options.open_library(library) if library else None,
-            channels=channels,
-            method=method,
-            neighbours=neighbours,
-            settings=parse_pairs(settings),
-            progress=progress,
-        )
-    complain_of(result.failed)
+        for each in [clip] if clips is None else sorted(clips):
+            try:
+                results[each] = evaluation.classify(each, labels, progress=progress, **options_given)
+            except FileError as error:
+                if clips is None or error.path != each:
+                    raise
+                failed.append(Problem(resolve(each), error.reason))
+    failed += dict.fromkeys(problem for result in results.values() for problem in result.failed)
+    complain_of(failed)
     if as_json:
-        print_json(result)
+        print_json(
+            results[clip] if clips is None else [{"path": path, **vars(result)} for path, result in results.items()]
+        )
+    elif clips is None:
+        say(f"{results[clip].label} ({results[clip].share:.0%} of the votes)" if results[clip].label else "none")
+        say_table([[f"{vote.score:.2f}", vote.label, str(vote.path)] for vote in results[clip].votes])
     else:
-        say(f"{result.label} ({result.share:.0%} of the votes)")
-        say_table([[f"{vote.score:.2f}", vote.label, str(vote.path)] for vote in result.votes])
-    raise typer.Exit(SOME_FILES_FAILED if result.failed else 0)
+        say_table([[result.label or "none", f"{result.share:.0%}", path] for path, result in results.items()])
+    raise typer.Exit(SOME_FILES_FAILED if failed else 0)

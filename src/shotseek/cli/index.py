@@ -8,6 +8,7 @@ import typer
 from shotseek.cli import options
 from shotseek.cli.output import SOME_FILES_FAILED, complain, complain_of, print_json, say
 from shotseek.cli.progress import showing_progress
+from shotseek.errors import UsageError
 from shotseek.notation import count, duration, parse_pairs
 from shotseek.results import IndexReport
 
@@ -40,6 +41,7 @@ def index(
         bool, typer.Option("--quick", help="Stop after the first pass, which makes all searchable soon.")
     ] = False,
     device: options.Device = "auto",
+    model: Annotated[Literal["base", "large"], typer.Option(hidden=True)] = "base",
     method: Annotated[
         Literal["best", "paper"],
         typer.Option(help="With paper, also store what the published methods need. Remembered."),
@@ -52,6 +54,8 @@ def index(
 
     It is safe to stop at any moment: the next run carries on. Your videos are only ever read.
     """
+    if model != "base":
+        raise UsageError("this release has only the base model")
     began = time.monotonic()
     with showing_progress() as progress:
         report = options.open_library(library).index(

@@ -18,6 +18,9 @@ Force = Annotated[bool, typer.Option("--force", help="Overwrite what is to be wr
 Device = Annotated[
     Literal["auto", "cpu", "gpu"], typer.Option(help="Where to decode and run the model. Auto takes the quicker.")
 ]
+MinRelevance = Annotated[
+    float | None, typer.Option(metavar="P", help="Only what has at least this relevance, from 0 to 1.")
+]
 Workers = Annotated[int | None, typer.Option(metavar="N", help="Worker processes. By default one a core.")]
 Ray = Annotated[
     str | None,

@@ -15,7 +15,7 @@ from shotseek.cli.progress import showing_progress
 from shotseek.errors import UsageError
 from shotseek.fs.outputs import check_output
 from shotseek.fs.paths import local, resolve
-from shotseek.notation import clock, parse_pairs
+from shotseek.notation import clock, count, parse_pairs
 from shotseek.query import registry
 from shotseek.results import Hit, IndexReport
 
@@ -42,6 +42,16 @@ def _with_parts(command: Callable[..., None]) -> Callable[..., None]:
 def search(
     words: Annotated[list[str] | None, typer.Argument(metavar="[TEXT]", help="What to find, in any language.")] = None,
     *,
+    without: Annotated[
+        list[str] | None, typer.Option(metavar="TEXT", help="What must not be seen. Repeatable.")
+    ] = None,
+    then: Annotated[list[str] | None, typer.Option(metavar="TEXT", help="What comes next. Repeatable.")] = None,
+    gap: Annotated[
+        str | None, typer.Option(metavar="SECONDS", help="The most time between two steps.  [default: 10]")
+    ] = None,
+    literal: Annotated[
+        bool, typer.Option("--literal", help='Do not read "no", "without" and "then", or trim a screenshot.')
+    ] = False,
     like: Annotated[
         list[str] | None, typer.Option(metavar="FILE[@T]", help="More like this picture, video or moment. Repeatable.")
     ] = None,
@@ -54,6 +64,8 @@ def search(
         typer.Option(metavar="D", help="Only hits within this distance, 0 to 42, in the statistics channel."),
     ] = None,
     top: Annotated[int, typer.Option(metavar="K", help="How many hits.")] = 10,
+    every: Annotated[bool, typer.Option("--all", help="Every relevant hit, and no other.")] = False,
+    min_relevance: options.MinRelevance = None,
     per: Annotated[Literal["shot", "video"], typer.Option(help="One hit a shot, or the best of each video.")] = "shot",
     within: Annotated[
         str | None, typer.Option("--in", metavar="FOLDER", help="Index what is new there, and search only there.")
@@ -63,6 +75,18 @@ def search(
         str | None, typer.Option(metavar="DATE", help="Only video recorded on or after this date.")
     ] = None,
     before: Annotated[str | None, typer.Option(metavar="DATE", help="Only video recorded before this date.")] = None,
+    min_length: Annotated[str | None, typer.Option(metavar="T", help="Only hits that last at least this long.")] = None,
+    max_length: Annotated[str | None, typer.Option(metavar="T", help="Only hits that last at most this long.")] = None,
+    min_height: Annotated[
+        int | None, typer.Option(metavar="PIXELS", help="Only video of at least this size, as 1080.")
+    ] = None,
+    orientation: Annotated[
+        Literal["landscape", "portrait", "square"] | None, typer.Option(help="Only video of this shape.")
+    ] = None,
+    has_sound: Annotated[
+        bool | None, typer.Option("--with-sound/--silent", help="Only video with, or without, sound.")
+    ] = None,
+    weak: Annotated[bool, typer.Option("--weak", help="Keep weak hits in a timeline.")] = False,
     sheet: Annotated[
         str | None, typer.Option(metavar="FILE", help="Also write a contact sheet: PNG, JPEG or PDF.")
     ] = None,
@@ -100,7 +124,17 @@ def search(
         threshold=threshold,
         channels=channels,
         method=method,
-        top=top,
+        top=None if every else top,
+        min_relevance=min_relevance,
+        without=without,
+        then=then,
+        gap=gap,
+        literal=literal,
+        min_length=min_length,
+        max_length=max_length,
+        min_height=min_height,
+        orientation=orientation,
+        has_sound=has_sound,
         per=per,
         within=within,
         path=path,
@@ -119,6 +153,11 @@ def search(
         if report.indexed:
             complain(f"{summary(report)}.")
     hits = opened.run(request)
+    if hits.reading:
+        complain(f"{hits.reading}. To undo that, add --literal.")
+    weak = weak or min_relevance is not None
+    if kind not in (None, "csv") and not weak and (left := sum(hit.weak for hit in hits)):
+        complain(f"Left out of the timeline: {count(left, 'weak hit')}. To keep such hits, add --weak.")
     if not hits:
         complain("Nothing in the library matches, or passes the filters.")
     elif all(hit.weak for hit in hits):
@@ -132,7 +171,7 @@ def search(
     if as_json:
         print_json(hits)
     elif kind:
-        sys.stdout.buffer.write(opened.render(hits, kind).encode("utf-8"))
+        sys.stdout.buffer.write(opened.render(hits, kind, weak=weak).encode("utf-8"))
     elif hits:
         say_table([["score", "start", "end", "best", "file"], *map(_row, hits)])
     raise typer.Exit(SOME_FILES_FAILED if report.failed else 0)
@@ -149,3 +188,30 @@ def _row(hit: Hit) -> list[str]:
     name = f"{hit.path}  ({', '.join(notes)})" if notes else str(hit.path)
     name += f"  {hit.snippet}" if hit.snippet else ""
     return [f"{hit.score:.2f}", clock(hit.start), clock(hit.end), clock(hit.time), name]
+
+
+def tag(
+    labels: Annotated[list[str], typer.Argument(metavar="LABEL...", help="The names of the classes, in any language.")],
+    within: Annotated[
+        str | None, typer.Option("--in", metavar="FOLDER", help="Index what is new there, and tag only that.")
+    ] = None,
+    min_relevance: options.MinRelevance = None,
+    library: options.LibraryPath = None,
+    as_json: options.Json = False,
+) -> None:
+    """Give every shot the label that fits it best, or none."""
+    opened, report = options.open_library(library), IndexReport()
+    if within is not None:
+        with showing_progress() as progress:
+            report = opened.index(within, progress=progress)
+        complain_of(report.failed, report.warnings)
+    tags = opened.tag(labels, min_relevance=min_relevance, within=within)
+    if as_json:
+        print_json(tags)
+    else:
+        rows = [
+            [each.label or "none", f"{each.relevance:.0%}", clock(each.start), clock(each.end), str(each.path)]
+            for each in tags
+        ]
+        say_table([["label", "relevance", "start", "end", "file"], *rows])
+    raise typer.Exit(SOME_FILES_FAILED if report.failed else 0)

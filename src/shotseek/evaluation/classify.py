@@ -30,7 +30,8 @@ class Vote:
 class Classification:
     """The label that won, its share of the votes, and the votes."""
 
-    label: str
+    label: str | None
+    """`None` if the clip is like none of the labelled videos."""
     share: float
     votes: list[Vote]
     failed: list[Problem]
@@ -77,4 +78,6 @@ def classify(
     if not votes:
         raise BadFileError(source, "none of its videos could be read")
     label = vote([each.label for each in votes], neighbours)
+    if all(hit.weak for hit in hits):
+        return Classification(None, 0, votes, failed)
     return Classification(label, sum(each.label == label for each in votes) / len(votes), votes, failed)

@@ -15,6 +15,7 @@ from av.audio.stream import AudioStream
 from av.container import OutputContainer
 from av.video.reformatter import VideoReformatter
 
+from shotseek.arrays import Picture
 from shotseek.errors import AccessError, UsageError, access_error
 from shotseek.fs.outputs import check_output
 from shotseek.fs.paths import Place
@@ -23,7 +24,7 @@ from shotseek.media.decoder import Decoder
 from shotseek.media.frame import Frame
 from shotseek.media.packets import Timeline
 from shotseek.media.packing import Packing
-from shotseek.media.reading import SIDE, Stretch
+from shotseek.media.reading import SIDE, Source, Stretch
 from shotseek.media.sound import blocks
 
 _H264 = ("libx264", {"crf": "16", "preset": "veryfast"}, "aac")
@@ -31,6 +32,7 @@ _VP9 = ("libvpx-vp9", {"crf": "24", "b": "0", "deadline": "realtime", "cpu-used"
 _KINDS = {".mp4": ("mp4", *_H264), ".mov": ("mov", *_H264), ".mkv": ("matroska", *_H264), ".webm": ("webm", *_VP9)}
 TICK = Fraction(1, 120_000)
 _SAMPLE_RATE = 48_000
+_ANY_SIDE = 1 << 16
 
 Packets = Iterator["av.Packet[Any]"]
 
@@ -74,6 +76,13 @@ def shown(
     if held is None or timeline.reached <= stretch.start:
         raise UsageError("the video has no frame in that range")
     yield held, since, max(min(stretch.end, timeline.reached), since + 1e-3)
+
+
+def frame_at(source: Source, time: float) -> Picture:
+    """The picture that is on screen at a time, upright and at full size."""
+    with open_video(source.path) as opened:
+        frames = shown(Timeline(*opened), Stretch(time, time + 2e-3), _ANY_SIDE, Packing.parse(source.stereo))
+        return next(frames)[0].picture(_ANY_SIDE)
 
 
 def interleaved(streams: list[Packets]) -> Iterable["av.Packet[Any]"]:

@@ -6,12 +6,21 @@ import numpy as np
 from shotseek.arrays import Array, Picture
 
 THUMBNAIL_SIDE = 224
+Box = tuple[float, float, float, float]
+"""Left, top, width and height, as fractions of a picture."""
 
 
 def resize(picture: Array, width: int, height: int) -> Array:
     """A picture at another size: by area if smaller, and else by cubic interpolation."""
     shrinking = width * height <= picture.shape[0] * picture.shape[1]
     return cv2.resize(picture, (width, height), interpolation=cv2.INTER_AREA if shrinking else cv2.INTER_CUBIC)
+
+
+def crop(picture: Array, box: Box) -> Array:
+    """A part of a picture, of at least one pixel."""
+    left, top, width, height = np.rint(np.multiply(box, picture.shape[1::-1] * 2)).astype(int)
+    left, top = min(left, picture.shape[1] - 1), min(top, picture.shape[0] - 1)
+    return np.ascontiguousarray(picture[top : top + max(1, height), left : left + max(1, width)])
 
 
 def fitted_size(width: int, height: int, side: int) -> tuple[int, int]:

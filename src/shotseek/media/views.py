@@ -8,7 +8,7 @@ import cv2
 from shotseek.arrays import Array, Picture
 from shotseek.media.disparity import Kinship, depth_of_pair, kinship
 from shotseek.media.packing import Packing
-from shotseek.media.pictures import fitted_size, resize
+from shotseek.media.pictures import Box, crop, fitted_size, resize
 
 CHECK_SIDE = 240
 
@@ -31,6 +31,11 @@ class View:
     def size(self, side: int) -> tuple[int, int]:
         """Its width and height with a longer side of `side`."""
         return fitted_size(self.picture.shape[1], self.picture.shape[0], side)
+
+    def cropped(self, box: Box) -> "View":
+        """One part of it."""
+        right, depth = (None if each is None else crop(each, box) for each in (self.right, self.depth_map))
+        return View(crop(self.picture, box), right, depth)
 
     def colour(self, side: int) -> Picture:
         """Its picture at that size."""

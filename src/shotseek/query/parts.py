@@ -13,7 +13,7 @@ from shotseek import limits
 from shotseek.errors import BadFileError, UsageError
 from shotseek.fs.paths import Place, check_exists, local, resolve
 from shotseek.fs.urls import Url
-from shotseek.notation import has_stray_bytes, parse_time
+from shotseek.notation import has_stray_bytes, parse_box, parse_time
 from shotseek.query.protocol import Describing, File, Option, Part, Time
 from shotseek.results import Hit, Moment
 
@@ -112,19 +112,31 @@ class Image(Part):
     picture: "File | Array"
     depth: File | None = None
     stereo: str = ""
+    box: str | Sequence[float] | None = None
+    """The part of it that is meant: left, top, width and height, as fractions."""
     name = "image"
-    options = (Option("image", "file", "Find moments like this picture."), _DEPTH, _STEREO)
+    options = (
+        Option("image", "file", "Find moments like this picture."),
+        Option("box", "text", "Use only this part of the picture, in fractions from its top left.", "X,Y,W,H"),
+        _DEPTH,
+        _STEREO,
+    )
     is_example = True
 
     @classmethod
     def from_options(cls, given: Mapping[str, Any]) -> Sequence[Part]:
         """Depth goes with the clip, if there is one."""
         depth = None if "clip" in given else given.get("depth")
-        return [cls(given["image"], depth, given.get("stereo", ""))] if "image" in given else []
+        if "box" in given and "image" not in given:
+            raise UsageError("a box is a part of a picture, but no image was given")
+        return [cls(given["image"], depth, given.get("stereo", ""), given.get("box"))] if "image" in given else []
 
     @cached_property
     def view(self) -> "View":
         """The picture, with its other eye or its depth."""
+        return self._whole() if self.box is None else self._whole().cropped(parse_box(self.box))
+
+    def _whole(self) -> "View":
         import numpy as np
 
         from shotseek.media import stills
@@ -267,6 +279,22 @@ class CameraMove(Part):
     @property
     def is_move(self) -> bool:
         return True
+
+
+@dataclass(frozen=True, eq=False)
+class Vector(Part):
+    """A vector in the picture model's space, such as `Library.embed` gives, or a sum of some."""
+
+    values: "Array"
+    name = "vector"
+    options = ()
+
+    @classmethod
+    def from_options(cls, given: Mapping[str, Any]) -> Sequence[Part]:
+        return []
+
+    def load(self, describing: Describing) -> "Array":
+        return self.values
 
 
 def examples(given: object) -> list[Part]:

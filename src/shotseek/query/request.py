@@ -1,5 +1,6 @@
 """One search, with every argument checked."""
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -8,6 +9,8 @@ from typing import Literal
 from shotseek.query.protocol import Method, Part, Setting
 
 Per = Literal["shot", "video"]
+Orientation = Literal["landscape", "portrait", "square"]
+GAP_SECONDS = 10.0
 
 
 @dataclass(frozen=True)
@@ -19,6 +22,10 @@ class Filters:
     pattern: str | None = None
     after: datetime | None = None
     before: datetime | None = None
+    min_height: int | None = None
+    """Of the picture's shorter side, so that upright full HD has 1080 too."""
+    orientation: Orientation | None = None
+    has_sound: bool | None = None
 
 
 @dataclass(frozen=True)
@@ -44,5 +51,20 @@ class Request:
     method: Method = "best"
     blend: Blend = Blend()
     filters: Filters = Filters()
-    top: int = 10
+    top: int | None = 10
+    """With `None`, all that are relevant."""
     per: Per = "shot"
+    withouts: Sequence[Part] = ()
+    then: Sequence[Sequence[Part]] = ()
+    """The parts of each further step of a sequence."""
+    gap: float = GAP_SECONDS
+    min_relevance: float = 0.0
+    lengths: tuple[float, float] = (0.0, math.inf)
+    """The least and the most that a hit may last."""
+    is_literal: bool = False
+    """Whether its text and its picture are to be taken just as they are."""
+
+    @property
+    def every_part(self) -> list[Part]:
+        """Those of all its steps and examples."""
+        return [*self.parts, *self.likes, *self.unlikes, *self.withouts, *(part for step in self.then for part in step)]

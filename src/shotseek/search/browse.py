@@ -2,14 +2,16 @@
 
 from bisect import bisect_left
 from collections.abc import Sequence
+from dataclasses import replace
 
 from shotseek.channels.thumbnails import THUMBNAILS
 from shotseek.copies.preference import Preference
 from shotseek.errors import UnknownVideoError
 from shotseek.fs.paths import locate
 from shotseek.media.pictures import blank_thumbnail
-from shotseek.results import Hit, Moment, Video
-from shotseek.store.catalog import FileRecord, VideoRecord
+from shotseek.query.request import Request
+from shotseek.results import Hit, Moment, Shot, Video
+from shotseek.store.catalog import FileRecord, FilesByVideo, VideoRecord
 from shotseek.store.reader import Snapshot
 
 
@@ -47,6 +49,22 @@ def latest(snapshot: Snapshot, count: int) -> list[Hit]:
         time = (segmentation.key_frames or [0.0])[len(segmentation.key_frames) // 2]
         hits.append(Hit(locate(file.path), 0.0, segmentation.end, time, 0.0, {}, video, offline=not file.is_present()))
     return hits
+
+
+def passing(snapshot: Snapshot, files: FilesByVideo, request: Request) -> list[Hit]:
+    """What a search with only filters lists: the shots or videos that pass, in the order of their files."""
+    hits: list[Hit] = []
+    for video in files.by_path():
+        segmentation, (file, *others) = snapshot.video(video).segmentation, in_preferred_order(snapshot, files[video])
+        whole = [Shot(0.0, segmentation.end, segmentation.key_frames)]
+        for shot in segmentation.shots() if request.per == "shot" else whole:
+            if request.lengths[0] <= shot.end - shot.start <= request.lengths[1]:
+                time = (shot.key_frames or [shot.start])[len(shot.key_frames) // 2]
+                hit = Hit(locate(file.path), shot.start, shot.end, time, 0.0, {}, video, relevance=1.0)
+                hits.append(replace(hit, offline=not file.is_present(), duplicates=[locate(f.path) for f in others]))
+        if request.top and len(hits) >= request.top:
+            break
+    return hits[: request.top]
 
 
 def thumbnails(snapshot: Snapshot, moments: Sequence[Hit | Moment]) -> list[bytes]:

@@ -11,6 +11,11 @@ from shotseek.search import fusion
 from shotseek.search.candidates import Pool
 from shotseek.search.ranking import Ranker, Scored, best_time
 
+_UNWANTED, _SUSPECTED = 4.0, 0.4
+"""In deviations of the score: what a span loses for surely showing what is not wanted, and for each one of likeness."""
+_USABLE_SECONDS, _TOO_SHORT = 0.8, 2.0
+"""A shorter shot is of little use to an editor, and loses up to so many deviations."""
+
 
 @dataclass(frozen=True)
 class Ranked:
@@ -24,6 +29,7 @@ class Ranked:
     weights: dict[str, float]
     is_exact: bool
     """Whether the span is the hit's range, and not only where to look for it."""
+    steps: Sequence["Ranked"] = ()
 
     @property
     def time(self) -> float:
@@ -47,7 +53,12 @@ class Ranked:
 
 
 def rank(
-    pool: Pool, parts: Sequence[Ranker], feedback: Sequence[tuple[float, Ranker]], *, whole_videos: bool
+    pool: Pool,
+    parts: Sequence[Ranker],
+    feedback: Sequence[tuple[float, Ranker]],
+    withouts: Sequence[Ranker],
+    *,
+    whole_videos: bool,
 ) -> list[Ranked]:
     """The spans that no part bars, best first. Each example has a weight: above 0 for more like it, below for less."""
     if not pool.spans:
@@ -63,11 +74,22 @@ def rank(
         standard = fusion.standardise(example.score(pool.spans, pool.widened, matchable).scores[kept])
         # Being far from a bad example is no merit.
         scores += spread * weight * (standard if weight > 0 else np.maximum(standard, 0))
+    relevance = scored.relevance.copy()
+    for without in withouts:
+        unwanted = without.score(pool.spans, pool.widened, matchable)
+        # What is there but small gets a low chance, so its score counts too.
+        suspicion = np.maximum(fusion.standardise(unwanted.scores[kept]), 0)
+        scores -= spread * (_UNWANTED * unwanted.relevance[kept] ** 0.5 + _SUSPECTED * suspicion)
+        relevance *= 1 - unwanted.relevance
+    if not whole_videos and not any(part.is_verifying for part in parts):
+        lengths = np.array([pool.spans[i].end - pool.spans[i].start for i in kept])
+        is_shot = np.array([pool.spans[i] not in pool.exact for i in kept], bool)
+        scores -= spread * is_shot * np.maximum(0, 1 - lengths / _USABLE_SECONDS) * _TOO_SHORT
     return [
         Ranked(
             pool.spans[i],
             float(score),
-            float(scored.relevance[i]),
+            float(relevance[i]),
             scored.evidence[i],
             scored.weights,
             pool.spans[i] in pool.exact,

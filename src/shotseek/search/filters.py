@@ -1,20 +1,22 @@
 """Which files a search may return."""
 
 import os
-from collections.abc import Mapping
 from datetime import datetime
+from typing import get_args
 
 import numpy as np
 import pyarrow as pa
 
 from shotseek.fs.paths import as_folder
 from shotseek.fs.patterns import Patterns
-from shotseek.query.request import Filters
-from shotseek.store.catalog import FileRecord, FilesByVideo
+from shotseek.query.request import Filters, Orientation
+from shotseek.store.catalog import FilesByVideo
 from shotseek.store.reader import Snapshot
 
+_SQUARE = 1.05
 
-def files_in_scope(snapshot: Snapshot, filters: Filters) -> Mapping[str, list[FileRecord]]:
+
+def files_in_scope(snapshot: Snapshot, filters: Filters) -> FilesByVideo:
     """The files that pass, by video. A file with no recording date is judged by its modification time."""
     if filters == Filters():
         return snapshot.files_of
@@ -33,6 +35,15 @@ def _passing(snapshot: Snapshot, filters: Filters) -> pa.Table:
     if filters.pattern:
         pattern = Patterns([filters.pattern])
         files = files.filter(np.array([pattern.match(os.fsdecode(path)) for path in files["path"].to_pylist()], bool))
+    if (filters.min_height, filters.orientation, filters.has_sound) != (None, None, None):
+        rows = pc.index_in(files["video"], snapshot.videos["video"])
+        width, height, heard = (
+            snapshot.videos[name].take(rows).to_numpy() for name in ("width", "height", "has_sound")
+        )
+        shape = np.select([width > _SQUARE * height, height > _SQUARE * width, width > 0], get_args(Orientation), "")
+        passes = np.minimum(width, height) >= (filters.min_height or 0)
+        passes &= (shape == filters.orientation) | (filters.orientation is None)
+        files = files.filter(passes & ((heard == filters.has_sound) | (filters.has_sound is None)))
     if filters.after or filters.before:
         recorded = snapshot.videos["recorded"].take(pc.index_in(files["video"], snapshot.videos["video"]))
         dates = zip(recorded.to_pylist(), files["mtime_ns"].to_pylist(), strict=True)

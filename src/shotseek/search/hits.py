@@ -4,7 +4,8 @@ from collections.abc import Mapping, Sequence
 
 from shotseek.channels.protocol import Span
 from shotseek.fs.paths import locate
-from shotseek.results import Hit
+from shotseek.media.pictures import Box
+from shotseek.results import Hit, Step
 from shotseek.search.browse import in_preferred_order
 from shotseek.search.conditions import Ranked
 from shotseek.search.duplicates import Duplicates
@@ -46,9 +47,23 @@ def make_hits(
                 details={name: dict(item.details) for name, item in evidence.items() if item.details},
                 relevance=round(ranked.relevance, 4),
                 snippet=ranked.snippet,
+                steps=[
+                    Step(s.span.start, s.span.end, round(s.time, 6), round(s.relevance, 4), s.snippet)
+                    for s in ranked.steps
+                ],
+                box=_box(ranked),
             )
         )
     return hits
+
+
+def _box(ranked: Ranked) -> Box | None:
+    """That of a channel which is as sure of the hit as any."""
+    for item in ranked.evidence.values():
+        if "width" in item.details and item.chance >= 0.75 * ranked.relevance:
+            x, y, width, height = (float(item.details[name]) for name in ("x", "y", "width", "height"))
+            return x, y, width, height
+    return None
 
 
 def _files(

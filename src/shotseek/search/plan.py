@@ -41,7 +41,7 @@ def plan(request: Request, part: Part, known: Collection[str]) -> Plan:
 
 def check_settings(request: Request) -> None:
     """Raise for a setting of a channel that has no say in this search."""
-    parts = {part.name for part in (*request.parts, *request.likes, *request.unlikes)}
+    parts = {part.name for part in request.every_part}
     for name in request.settings:
         if request.channels and name not in request.channels:
             raise UsageError(f"a setting of the {name} channel was given, but that channel is not among those chosen")
@@ -55,7 +55,7 @@ def channels_to_build(request: Request) -> list[str]:
     """What a search that indexes first should build, beside the default channels."""
     check_settings(request)
     names = list(request.channels)
-    for part in (*request.parts, *request.likes, *request.unlikes):
+    for part in request.every_part:
         part.check()
         names += plan(request, part, registry.DEFAULTS).needed
         names += [

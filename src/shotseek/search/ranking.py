@@ -71,6 +71,11 @@ class Ranker:
         return len(self._dense) + len(self._verifying)
 
     @property
+    def is_verifying(self) -> bool:
+        """Whether the very footage of an example is sought."""
+        return bool(self._verifying)
+
+    @property
     def is_sparse(self) -> bool:
         """Whether only what matches can be a hit."""
         return len(self._sparse) == len(self._matchers)

@@ -172,6 +172,10 @@ class FilesByVideo(Mapping[str, list[FileRecord]]):
     def __len__(self) -> int:
         return len(self._last)
 
+    def by_path(self) -> list[str]:
+        """In the order of their first paths."""
+        return list(dict.fromkeys(self._table.select(["video", "path"]).sort_by("path")["video"].to_pylist()))
+
     def by_age(self) -> list[str]:
         """The video of the most recently modified file comes first."""
         order = self._table.select(["video", "mtime_ns", "path"]).sort_by(

@@ -10,6 +10,7 @@ from shotseek import limits
 from shotseek.export.formats import Format
 from shotseek.query import Option, registry
 from shotseek.query.protocol import Method
+from shotseek.query.request import Orientation
 from shotseek.results import CopyGroup, Hit, Problem, Progress, Status, Video, to_json
 
 MOMENT = r"^([0-9a-f]{32})@(\d{1,9}(?:\.\d{1,9})?)-(\d{1,9}(?:\.\d{1,9})?)$"
@@ -35,6 +36,17 @@ class _Search(BaseModel):
     channels: str | None = None
     method: Method = "best"
     top: int = Field(10, ge=1, le=limits.WEB_TOP)
+    all: bool = Field(False, description="Every relevant hit and no other, in place of `top`.")
+    min_relevance: float | None = None
+    without: list[str] = []
+    then: list[str] = []
+    gap: float | None = None
+    literal: bool = False
+    min_length: float | None = None
+    max_length: float | None = None
+    min_height: int | None = None
+    orientation: Orientation | None = None
+    has_sound: bool | None = None
     per: Literal["shot", "video"] = "shot"
     within: str | None = Field(
         None, alias="in", pattern=r"^[^\x00]*$", description="Only this folder. Nothing is indexed."
@@ -68,6 +80,10 @@ class RichSearch(Search):
     """A search in a request's body, which may also hold a sketch."""
 
     sketch: dict[str, Any] | None = None
+    then: list[str | dict[str, Any]] = Field(
+        [], description="Words, or a step's own options, such as `said` or `moment`."
+    )  # type: ignore[assignment]
+    box: str | list[float] | None = None
 
 
 @dataclass(frozen=True)

@@ -30,7 +30,7 @@ from shotseek.workers.executor import Call
 
 router = APIRouter(tags=["search"])
 
-_LISTS = ("like", "unlike", "weight", "set")
+_LISTS = ("like", "unlike", "weight", "set", "without", "then")
 _SCHEMA = RichSearch.model_json_schema()
 _FORM = _SCHEMA | {
     "properties": _SCHEMA["properties"] | {name: {"type": "string", "format": "binary"} for name in UPLOADS}
@@ -43,9 +43,30 @@ def _moment(text: str) -> Moment:
     return Moment(video, float(start), float(end))
 
 
+def _step(step: str | dict[str, Any]) -> object:
+    """A client may never name a file of this machine."""
+    if isinstance(step, str):
+        return _moment(step) if re.match(MOMENT, step) else step
+    for name, value in step.items():
+        if (name in UPLOADS and not (name == "sketch" and isinstance(value, dict))) or (
+            name == "moment" and not re.match(MOMENT, str(value))
+        ):
+            raise UsageError(
+                f"a step cannot have this {name}: give words, a sketch's JSON, or a moment as VIDEO@START-END"
+            )
+    return {
+        ("clip" if name == "moment" else name): _moment(value) if name == "moment" else value
+        for name, value in step.items()
+    }
+
+
 def _arguments(asked: Search) -> dict[str, Any]:
     """For `Library.search`."""
-    return {name: value for name, value in asked if name not in ("moment", "weight", "set", "thumbnails", "token")} | {
+    return {
+        name: value for name, value in asked if name not in ("moment", "weight", "set", "thumbnails", "token", "all")
+    } | {
+        "top": None if asked.all else asked.top,
+        "then": list(map(_step, asked.then)),
         "clip": _moment(asked.moment) if asked.moment else None,
         "like": list(map(_moment, asked.like)),
         "unlike": list(map(_moment, asked.unlike)),
@@ -58,9 +79,8 @@ def _shown(library: Library, hits: Sequence[Hit], thumbnails: int) -> Response:
     pictures = library.thumbnails(hits[:thumbnails]) if thumbnails else []
     urls = ["data:image/jpeg;base64," + base64.b64encode(jpeg).decode() for jpeg in pictures]
     shown = [*(ShownHit(**vars(hit), thumbnail=url) for hit, url in zip(hits, urls, strict=False)), *hits[thumbnails:]]
-    if not isinstance(hits, Hits) or not hits.notes:
-        return Json(shown)
-    return Json(shown, headers={"Shotseek-Notes": json.dumps(hits.notes), "Shotseek-Unbuilt": json.dumps(hits.unbuilt)})
+    told = vars(hits) if isinstance(hits, Hits) else {}
+    return Json(shown, headers={f"Shotseek-{name.title()}": json.dumps(value) for name, value in told.items() if value})
 
 
 @router.get("/search", response_model=list[ShownHit])
@@ -135,4 +155,4 @@ def export(selection: Selection, services: Shared) -> Response:
         for hit in selection.hits
     ]
     name = {"Content-Disposition": f'attachment; filename="hits.{selection.format}"'}
-    return Response(services.library.render(hits, selection.format), headers=name, media_type="text/plain")
+    return Response(services.library.render(hits, selection.format, weak=True), headers=name, media_type="text/plain")

@@ -8,6 +8,7 @@ import numpy as np
 from shotseek.arrays import Array
 from shotseek.channels.fingerprint import signature as sig
 from shotseek.channels.fingerprint.signature import CROPS, SIDE, TURNS
+from shotseek.media.pictures import Box
 
 GRID = 24
 """The side of the square on which the shared part of two pictures is compared."""
@@ -57,11 +58,11 @@ def fit_picture(picture: Array, others: Array, likely: int) -> tuple[int, Fit] |
     return best[0], refine(picture, others[best[0]], plain if plain.similarity > best[1].similarity - 0.01 else best[1])
 
 
-def _whole(picture: Array) -> sig.Box:
+def _whole(picture: Array) -> Box:
     return CROPS[0]
 
 
-def _best_view(picture: Array, others: Array, likely: int, box_a: sig.Box, box_b: sig.Box) -> tuple[float, int, Array]:
+def _best_view(picture: Array, others: Array, likely: int, box_a: Box, box_b: Box) -> tuple[float, int, Array]:
     inner_a, inner_b = sig.placement(box_a), sig.placement(box_b)
     own, theirs = sig.texture(sig.resample(picture, inner_a)), sig.texture(sig.resample(others, inner_b))
     if np.abs(own).mean() < 0.05:

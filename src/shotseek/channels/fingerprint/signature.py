@@ -7,11 +7,9 @@ import cv2
 import numpy as np
 
 from shotseek.arrays import Array, unit
-from shotseek.media.pictures import inside_bars
+from shotseek.media.pictures import Box, inside_bars
 
 SIDE = 32
-Box = tuple[float, float, float, float]
-"""Left, top, width and height, as fractions of a picture."""
 
 CROPS: list[Box] = [
     (0, 0, 1, 1),

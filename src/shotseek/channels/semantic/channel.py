@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from functools import lru_cache, partial
 from itertools import chain, zip_longest
 
@@ -12,7 +13,9 @@ from shotseek.arrays import Array, Picture, unit
 from shotseek.channels.columns import array_of, mean_vectors, rows_in, vector_column
 from shotseek.channels.protocol import Channel, Evidence, Query, Rows, Span
 from shotseek.channels.semantic import scoring
+from shotseek.channels.semantic.calibration import calibration
 from shotseek.channels.semantic.drawings import see_drawing
+from shotseek.errors import UsageError
 from shotseek.media.frame import Frame
 from shotseek.media.pictures import inside_bars
 from shotseek.media.reading import SIDE
@@ -20,7 +23,7 @@ from shotseek.models.siglip2 import model
 from shotseek.models.siglip2.towers import BATCH, GRID, LAYOUT
 
 WIDTH = 768
-_VECTOR = pa.list_(pa.float16(), WIDTH + 8)
+VECTOR = pa.list_(pa.float16(), WIDTH + 8)
 """The model's vector, then its hubness, so that the index ranks as `scoring.by_text` does. Zeros fill the last byte."""
 _LAYOUT = pa.list_(pa.uint8(), LAYOUT // 8)
 """The sign of each value. It tells poses apart for a drawing, whose vector says little more than what it shows."""
@@ -31,6 +34,8 @@ PRIOR, VARIETY_POWER = 1.0, 5.0
 _FULL_VARIETY = 0.28
 """The summed variance of the vectors of mixed footage. One camera's is about a third of that."""
 _FIT_VIDEOS = 500
+_PICTURE_SIDE = 0.3
+"""Pictures lie at a cosine of over 0.4 to their mean, and texts at under 0.2."""
 _FRAMES_A_PROBE, _PROBES = 4, 4
 """The most parts of a clip that look for candidates of their own."""
 
@@ -58,7 +63,7 @@ def with_hubness(vectors: Array) -> Array:
 
 def stored(vectors: Array) -> pa.Array:
     """The same as a column."""
-    return vector_column(with_hubness(vectors), _VECTOR)
+    return vector_column(with_hubness(vectors), VECTOR)
 
 
 def vectors_of(table: pa.Table) -> Array:
@@ -66,7 +71,8 @@ def vectors_of(table: pa.Table) -> Array:
     return array_of(table, "vector")[:, :WIDTH]
 
 
-def _probe(vector: Array, hubness_share: float = 0) -> Array:
+def probe(vector: Array, hubness_share: float = 0) -> Array:
+    """What the stored vectors are searched with."""
     return np.concatenate([vector, [-hubness_share], np.zeros(7)], dtype=np.float32)
 
 
@@ -83,8 +89,8 @@ class Semantic(Channel):
     """Finds what words, a picture, a clip or a drawing show, by the model's embeddings."""
 
     name = "semantic"
-    schema = pa.schema({"time": pa.float64(), "vector": _VECTOR, "layout": _LAYOUT})
-    parts = frozenset({"text", "image", "clip", "sketch"})
+    schema = pa.schema({"time": pa.float64(), "vector": VECTOR, "layout": _LAYOUT})
+    parts = frozenset({"text", "image", "clip", "sketch", "vector"})
     reuses_rows = True
 
     @property
@@ -103,24 +109,37 @@ class Semantic(Channel):
 
     def matcher(self, query: Query, rows: Rows) -> "_Matcher | None":
         centre = rows.fit.get("centre", np.zeros(WIDTH, np.float32))
-        if query.text:
-            text = embed_text(query.text)
-            judge = partial(scoring.by_text, text, phrases=model.phrase_vectors(), blanks=model.blank_vectors())
-            return _Matcher(rows, centre, [_probe(text, scoring.HUBNESS_SHARE)], judge)
+        given = _checked(query.value) if query.part == "vector" else None
+        if given is not None and given @ unit(calibration().mean) > _PICTURE_SIDE:
+            return _Matcher(
+                rows, centre, [probe(unit(given - centre))], partial(scoring.by_clip, given[None], centre=centre)
+            )
+        if query.text or given is not None:
+            text = embed_text(query.text or "") if given is None else given
+            judge = partial(scoring.by_text, text)
+            return _Matcher(rows, centre, [probe(text, scoring.HUBNESS_SHARE)], judge)
         if query.image is not None:
             image, layout = see(query.image)
             judge = partial(scoring.by_image, image, layout, centre=centre)
-            return _Matcher(rows, centre, [_probe(unit(image - centre))], judge, with_layouts=True)
+            return _Matcher(rows, centre, [probe(unit(image - centre))], judge, with_layouts=True)
         if query.clip and len(clip := vectors_of(query.clip.rows[self.name])):
             pieces = np.array_split(clip, min(_PROBES, 1 + len(clip) // _FRAMES_A_PROBE))
-            probes = [_probe(unit(piece.mean(axis=0) - centre)) for piece in pieces]
+            probes = [probe(unit(piece.mean(axis=0) - centre)) for piece in pieces]
             return _Matcher(rows, centre, probes, partial(scoring.by_clip, clip, centre=centre))
         # A figure that is drawn to show a movement is seldom a likeness of anything.
         if query.sketch and not query.sketch.is_animated and query.method == "best":
             drawing, layout = see_drawing(query.sketch.picture())
             judge = partial(scoring.by_drawing, drawing, layout, centre=centre)
-            return _Matcher(rows, centre, [_probe(drawing)], judge, with_layouts=True)
+            return _Matcher(rows, centre, [probe(drawing)], judge, with_layouts=True)
         return None
+
+
+def _checked(vector: object) -> Array:
+    with suppress(TypeError, ValueError):
+        values = np.asarray(vector, np.float32)
+        if values.shape == (WIDTH,) and np.isfinite(values).all() and values.any():
+            return unit(values)
+    raise UsageError(f"a vector must be {WIDTH} finite numbers, not all zero")
 
 
 class _Describer:
@@ -153,7 +172,7 @@ class _Describer:
         times = sorted(self._rows)
         vectors, layouts = ([self._rows[time][part] for time in times] for part in (0, 1))
         return pa.table(
-            [times, vector_column(vectors, _VECTOR), vector_column(layouts, _LAYOUT)], schema=Semantic.schema
+            [times, vector_column(vectors, VECTOR), vector_column(layouts, _LAYOUT)], schema=Semantic.schema
         )
 
 
@@ -178,11 +197,11 @@ class _Matcher:
         )
 
     def candidates(self, count: int) -> list[tuple[str, float]]:
-        found = zip_longest(*(self._rows.nearest(probe, count) for probe in self._probes))
+        found = zip_longest(*(self._rows.nearest(each, count) for each in self._probes))
         return [moment for moment in chain.from_iterable(found) if moment]
 
     def _pooled(self, spans: Sequence[Span]) -> Array:
-        return unit(mean_vectors(self._rows, spans, _VECTOR.list_size)[:, :WIDTH])
+        return unit(mean_vectors(self._rows, spans, VECTOR.list_size)[:, :WIDTH])
 
     def trust(self, spans: Sequence[Span]) -> float:
         """Among spans that all look much the same, such as one camera's, looks tell only who and where, not what."""
@@ -192,7 +211,7 @@ class _Matcher:
 
     def likeness(self, spans: Sequence[Span]) -> Array:
         pooled = self._pooled(spans)
-        centred = unit(pooled - self._centre)
+        centred = calibration().whitened(pooled - self._centre)
         return np.asarray(centred @ centred.T)
 
     def score(self, spans: Sequence[Span]) -> list[Evidence | None]:

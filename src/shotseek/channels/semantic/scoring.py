@@ -5,7 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from shotseek.arrays import Array, logistic, unit
+from shotseek.channels.semantic.calibration import calibration
 from shotseek.features.neighbours import with_neighbours
+from shotseek.models.siglip2 import model
 
 TEXT_SCALE = 6.0
 """Text and pictures never come closer than a cosine of about 0.2. This puts their scores on the scale of the others."""
@@ -14,6 +16,8 @@ _POOLING_TEMPERATURE = 0.05
 _BANK_NEIGHBOURS, HUBNESS_SHARE = 16, 0.8
 _LAYOUT_SHARE = 0.8
 _PLACES_SHARE = 0.25
+"""For a picture. Chosen on `edited`, whose programmes mirror each other."""
+_ASKS_FOR_BLANK, _BLANK_PENALTY = 0.965, 0.5
 _NEIGHBOURS, _GRAPH_SPANS = 3, 500
 
 
@@ -44,20 +48,33 @@ def hubness(vectors: Array, phrases: Array) -> Array:
     return np.asarray(np.partition(vectors @ phrases.T, -_BANK_NEIGHBOURS, axis=1)[:, -_BANK_NEIGHBOURS:].mean(axis=1))
 
 
-def by_text(text: Array, groups: list[Array], phrases: Array, blanks: Array) -> Verdict:
-    """Some pictures lie near every text, so each is judged against the stock phrases that suit it best."""
+def _blankness(vectors: Array) -> Array:
+    """From 0 to 1: how surely each picture shows nothing."""
+    return np.asarray(np.clip(((vectors @ model.blank_vectors().T).max(axis=1) - 0.82) / 0.08, 0, 1))
+
+
+def by_text(text: Array, groups: list[Array], *, alone: bool = False) -> Verdict:
+    """Some pictures lie near every text, so each is judged against the stock phrases that suit it best.
+
+    A group's relevance is that of its best frame, so a video is as relevant as its best shot. Unless each is
+    judged `alone`, one that falls far short of the best group is probably a near miss.
+    """
+    phrases, known = model.phrase_vectors(), calibration()
     frames = [vectors @ text for vectors in groups]
     pooled = np.array([_pool(v, s, _POOLING_TEMPERATURE) for v, s in zip(groups, frames, strict=True)])
-    match = pooled @ text
-    rivals = hubness(pooled, phrases)
-    scores = 0.25 + TEXT_SCALE * (match - HUBNESS_SHARE * rivals)
-    # A true match beats the picture's stock phrases by more the more specific the text is. These three constants are
-    # a logistic fit to present and absent subjects, in libraries of 7 to 250 videos.
-    relevance = logistic((match - 0.63 * rivals + 0.136 * (phrases @ text).max() - 0.176) / 0.012)
-    weak = relevance < 0.5
+    scores = 0.25 + TEXT_SCALE * (pooled @ text - HUBNESS_SHARE * hubness(pooled, phrases))
+    best = np.array([vectors[own.argmax()] for vectors, own in zip(groups, frames, strict=True)])
+    rivals = hubness(best, phrases)
+    own = best @ text - HUBNESS_SHARE * rivals
     # A blank picture is a little like every vague text, and no answer to one.
-    scores -= 0.3 * weak * np.clip(((pooled @ blanks.T).max(axis=1) - 0.8) / 0.1, 0, 1)
-    return Verdict(scores, relevance, [TEXT_SCALE * scores for scores in frames])
+    wants_blank = (known.blank_texts @ text).max() > _ASKS_FOR_BLANK
+    blank = _blankness(best)
+    shunned = blank * (not wants_blank)
+    relevance = known.relevance(text, best, rivals, np.maximum((own - shunned).max() - own, 0) * (not alone)) * (
+        1 - shunned
+    )
+    relevance = np.maximum(relevance, blank * wants_blank * 0.9)
+    return Verdict(scores - _BLANK_PENALTY * shunned, relevance, [TEXT_SCALE * scores for scores in frames])
 
 
 def by_image(image: Array, layout: Array, groups: list[Array], layouts: list[Array], centre: Array) -> Verdict:
@@ -72,7 +89,10 @@ def by_image(image: Array, layout: Array, groups: list[Array], layouts: list[Arr
         for vectors, same in zip(groups, agreement, strict=True)
     ]
     relevance = logistic((np.array([(vectors @ image).max() for vectors in groups]) - 0.72) / 0.04)
-    return Verdict(np.array([scores.max() for scores in frames]), relevance, frames)
+    best = np.array([vectors[scores.argmax()] for vectors, scores in zip(groups, frames, strict=True)])
+    shunned = _blankness(best) * (1 - _blankness(image[None]))
+    scores = np.array([scores.max() for scores in frames]) - _BLANK_PENALTY * shunned
+    return Verdict(scores, relevance * (1 - shunned), frames)
 
 
 def by_drawing(drawing: Array, layout: Array, groups: list[Array], layouts: list[Array], centre: Array) -> Verdict:
@@ -89,10 +109,9 @@ def by_drawing(drawing: Array, layout: Array, groups: list[Array], layouts: list
 def by_clip(clip: Array, groups: list[Array], centre: Array) -> Verdict:
     """Half the score compares the two directly. Half compares each averaged with its nearest spans."""
     mean = unit(clip.mean(axis=0))
-    query = unit(mean - centre)
-    frames = [unit(vectors - centre) @ query for vectors in groups]
+    frames = [unit(vectors - centre) @ unit(mean - centre) for vectors in groups]
     pooled = np.array([_pool(v, s, 1.0) for v, s in zip(groups, frames, strict=True)])
-    spans = unit(pooled - centre)
+    query, spans = calibration().whitened(mean - centre), calibration().whitened(pooled - centre)
     scores = spans @ query
     if len(spans) > 4 * _NEIGHBOURS:
         best = np.argsort(-scores, kind="stable")[:_GRAPH_SPANS]

@@ -1,0 +1,1 @@
+"""Parts of a frame: crops, logos and small things."""
