@@ -120,9 +120,7 @@ def report(fit: Calibration, subject: Task, caption: Task, action: Task, unnamed
         return np.array([fit.terms(rows) @ fit.weights > 0 for rows in features(fit, task, size)])
 
     found, common = good(subject), [SUBJECTS.index(word) for word in COMMON]
-    print(
-        f"Present, and has a good hit: {found[subject.labels.sum(axis=1) >= 3].any(axis=1).mean():.0%}"
-    )
+    print(f"Present, and has a good hit: {found[subject.labels.sum(axis=1) >= 3].any(axis=1).mean():.0%}")
     print(f"Videos named by {', '.join(COMMON)} are not weak: {found[common][subject.labels[common]].mean():.0%}")
     print(f"A subject that no caption names is all weak: {(~found[unnamed].any(axis=1)).mean():.0%}")
     print(
@@ -130,9 +128,7 @@ def report(fit: Calibration, subject: Task, caption: Task, action: Task, unnamed
     )
     print(f"A caption's own video is not weak: {good(caption)[caption.labels].mean():.0%}")
     found = good(action)
-    print(
-        f"Actions' F1: {np.mean(2 * (found & action.labels).sum(1) / (found.sum(1) + action.labels.sum(1))):.0%}"
-    )
+    print(f"Actions' F1: {np.mean(2 * (found & action.labels).sum(1) / (found.sum(1) + action.labels.sum(1))):.0%}")
 
 
 captions, everyday, actions = map(tasks_of, ("captions", "everyday", "actions"))

@@ -17,9 +17,10 @@ from shotseek.channels.protocol import RELEVANT
 from shotseek.errors import UsageError
 from shotseek.fs.paths import Place, resolve
 from shotseek.fs.urls import Url
+from shotseek.media.names import SOUND_NAME
 from shotseek.media.packing import parse_override
 from shotseek.notation import parse_date, parse_time
-from shotseek.query.parts import Text, Vector, checked_words, examples
+from shotseek.query.parts import Text, Vector, checked_words, examples, is_file
 from shotseek.query.protocol import File, Method, Part, Setting
 from shotseek.query.registry import parts_from
 from shotseek.query.request import GAP_SECONDS, Blend, Filters, Orientation, Per, Request
@@ -94,6 +95,8 @@ def request(
         {**(settings or {}), **({} if threshold is None else {registry.THRESHOLD: threshold})}
     )
     options |= {"text": text, "stereo": layout_override(options.get("stereo"), tuned)}
+    if is_file(clip := options.get("clip")) and (names == ["sound"] or SOUND_NAME.fullmatch(resolve(clip).name)):  # type: ignore[arg-type]
+        options["sound"] = options.pop("clip")
     asked, likes = [*parts_from(options), *parts, *([] if vector is None else [Vector(vector)])], examples(like)
     if not all(isinstance(part, Part) for part in asked):
         raise UsageError("parts must be those of shotseek.query, such as Text('a dog')")

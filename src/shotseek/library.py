@@ -4,7 +4,7 @@ import logging
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
@@ -21,13 +21,22 @@ from shotseek.channels import registry
 from shotseek.channels.columns import array_of
 from shotseek.channels.semantic.channel import WIDTH, embed, embed_text
 from shotseek.copies.candidates import COMPARED
-from shotseek.copies.detect import Copies, find_copies
+from shotseek.copies.detect import Copies
 from shotseek.copies.groups import group_copies, list_copies, rechecked
-from shotseek.copies.lookalikes import without_lookalikes
-from shotseek.copies.preference import Preference
+from shotseek.copies.report import Among, conform, dismiss, judged_copies, same_events
 from shotseek.copies.spare import Judge
-from shotseek.errors import EmptyLibraryError, LibraryError, MissingFileError, NotBuiltError, UsageError
-from shotseek.export.formats import Format, render
+from shotseek.errors import (
+    EmptyLibraryError,
+    FileError,
+    LibraryError,
+    MissingFileError,
+    NotBuiltError,
+    UsageError,
+    access_error,
+)
+from shotseek.export.formats import Format, render, render_conform, with_timecodes
+from shotseek.export.handoff import clip_name, exact_range, for_timeline
+from shotseek.export.timeline import TITLE
 from shotseek.fs.outputs import check_output
 from shotseek.fs.paths import Place, local, locate, resolve
 from shotseek.fs.private import close_own_folders, data_folder
@@ -35,13 +44,14 @@ from shotseek.fs.urls import Url
 from shotseek.indexing import update
 from shotseek.indexing.devices import Choice
 from shotseek.indexing.watch import watch
-from shotseek.media.export import export, frame_at
+from shotseek.media.export import Codec, export, frame_at
 from shotseek.media.packing import parse_override
 from shotseek.media.probe import checked_range, probe
-from shotseek.media.reading import Source
+from shotseek.media.reading import Source, Stretch
+from shotseek.notation import parse_time
 from shotseek.query import Image
 from shotseek.query.parts import checked_words
-from shotseek.query.protocol import File, Method, Setting
+from shotseek.query.protocol import File, Method, Setting, Time
 from shotseek.query.request import Request
 from shotseek.results import (
     CheckReport,
@@ -52,7 +62,10 @@ from shotseek.results import (
     IndexReport,
     Line,
     Moment,
+    Piece,
+    Problem,
     Progress,
+    Range,
     Shot,
     Spare,
     Status,
@@ -75,8 +88,7 @@ from shotseek.store.manifest import read_manifest
 from shotseek.store.reader import Snapshot
 from shotseek.store.repair import check
 from shotseek.store.status import status
-from shotseek.store.tables import storage_errors
-from shotseek.store.verdicts import Verdicts
+from shotseek.store.tables import check_processor, storage_errors
 from shotseek.workers.executor import Executor
 from shotseek.workers.pool import Pool, default_workers
 
@@ -98,6 +110,7 @@ class Library:
         close_own_folders(self.path if isinstance(self.path, Path) else None)
         if isinstance(self.path, Url) and not self.path.root.startswith("s3://"):
             raise UsageError(f"{self.path}: a library must be in a folder, or at s3://")
+        check_processor()
         self._snapshot: Snapshot | None = None
         self._told: set[str] = set()
 
@@ -229,17 +242,45 @@ class Library:
             return probe(resolve(clip), parse_override(stereo)).info.stereo is not None
         return image is not None and Image(image, depth, parse_override(stereo)).view.has_depth
 
-    def copies(self, file: File | None = None) -> list[Copy]:
-        """The copies within the library or, with a `file` that need not be in it, of that file."""
-        return self._read(lambda snapshot: list_copies(*_copies(snapshot, file)), filled=True)
+    def copies(self, file: File | None = None, *, between: Sequence[File] = (), only_new: bool = False) -> list[Copy]:
+        """The copies within the library or, with a `file` that need not be in it, of that file.
 
-    def copy_groups(self, file: File | None = None) -> list[CopyGroup]:
+        `between` two folders, only those with a side in each. `only_new` keeps those of videos not compared before.
+        """
+
+        def read(snapshot: Snapshot) -> list[Copy]:
+            found, judge = _copies(snapshot, file, between, only_new)
+            return [*list_copies(found, judge), *same_events(snapshot, found)]
+
+        return self._read(read, filled=True)
+
+    def copy_groups(
+        self, file: File | None = None, *, between: Sequence[File] = (), only_new: bool = False
+    ) -> list[CopyGroup]:
         """The same, grouped by footage, with which files to keep and what deleting the others would free."""
-        return self._read(lambda snapshot: group_copies(*_copies(snapshot, file)), filled=True)
+        return self._read(lambda snapshot: group_copies(*_copies(snapshot, file, between, only_new)), filled=True)
 
-    def spares(self, file: File | None = None) -> list[Spare]:
+    def not_a_match(self, a: File | Hit | Moment, b: File | Hit | Moment, *, undo: bool = False) -> None:
+        """Never again list these two videos as copies of each other, or call one spare for the other."""
+        dismiss(self.path, self._read(lambda snapshot: [_video_id(snapshot, each) for each in (a, b)]), undo=undo)
+
+    def conform(self, file: File) -> list[Piece]:
+        """An edit from start to end: each range with its source in the library, or with none."""
+        return self._conform(file)[0]
+
+    def render_conform(self, file: File, kind: Format) -> str:
+        """The same as CSV, or as a timeline that rebuilds the edit from its sources."""
+        checks.choice("the format", kind, get_args(Format))
+        return render_conform(*self._conform(file), resolve(file), kind)
+
+    def _conform(self, file: File) -> tuple[list[Piece], dict[Place, VideoInfo]]:
+        found = self._read(lambda snapshot: _copies(snapshot, file)[0], filled=True)
+        infos = {each.path: held.info for held in found.holdings.values() for each in held.files}
+        return [with_timecodes(piece, infos) for piece in conform(found)], infos
+
+    def spares(self, file: File | None = None, *, between: Sequence[File] = ()) -> list[Spare]:
         """The files that are proven to be spare, each with the file to keep for it. Nothing is ever deleted."""
-        members = (member for group in rechecked(self.copy_groups(file)) for member in group.members)
+        members = (member for group in rechecked(self.copy_groups(file, between=between)) for member in group.members)
         return sorted({Spare(m.path, m.covered_by) for m in members if m.covered_by}, key=lambda spare: spare.path)
 
     def shots(
@@ -309,13 +350,25 @@ class Library:
 
         return self._read(lambda snapshot: snapshot.derived("estimates", lambda: read(snapshot)))
 
-    def render(self, hits: Sequence[Hit], kind: Format, *, weak: bool = False) -> str:
-        """The hits for a spreadsheet (`csv`) or as a timeline (`edl`, `otio`, `xml`), which has `weak` ones only if
-        asked.
+    def render(
+        self,
+        hits: Sequence[Hit],
+        kind: Format,
+        *,
+        weak: bool = False,
+        handles: Time = 0,
+        rate: str | float | None = None,
+        title: str = TITLE,
+    ) -> str:
+        """The hits for a spreadsheet (`csv`), or as a timeline (`edl`, `otio`, `xml`, `fcpxml`).
+
+        A timeline is cut to the frame, with `handles` of so many seconds, and has `weak` hits only if asked.
         """
-        hits = [hit for hit in hits if weak or kind == "csv" or not hit.weak]
         checks.choice("the format", kind, get_args(Format))
-        return render([(hit, self.info(hit)) for hit in hits], kind)
+        hits = [hit for hit in hits if weak or kind == "csv" or not hit.weak]
+        records = self._read(lambda snapshot: [snapshot.video(_video_id(snapshot, hit)) for hit in hits])
+        hits = hits if kind == "csv" else for_timeline(hits, records, parse_time(handles))
+        return render([(hit, record.info) for hit, record in zip(hits, records, strict=True)], kind, rate, title)
 
     def write_sheet(self, hits: Sequence[Hit], file: File, *, force: bool = False) -> None:
         """Write a contact sheet of the hits, as PNG, JPEG or PDF. It overwrites only with `force`."""
@@ -325,11 +378,55 @@ class Library:
         write_sheet(local(file), hits, self.thumbnails(hits))
 
     def export(
-        self, video: File, start: str | float | None, end: str | float | None, output: File, *, force: bool = False
+        self,
+        video: File,
+        start: Time | None,
+        end: Time | None,
+        output: File,
+        *,
+        force: bool = False,
+        codec: Codec | None = None,
+        handles: Time = 0,
     ) -> None:
-        """Cut a range out of any video into a new MP4, MOV, MKV or WebM file."""
-        source = resolve(video)
-        export(source, checked_range(source, probe(source).info, start, end), local(output), force=force)
+        """Cut a range out of any video into a new MP4, MOV, MKV or WebM file. A hit's cuts are placed to the frame."""
+        checks.choice("the codec", codec or "h264", get_args(Codec))
+        source, extra = resolve(video), parse_time(handles)
+        stretch = checked_range(source, probe(source, or_sound=True).info, start, end)
+        since, until = max(0.0, stretch.start - extra), stretch.end + extra
+        with suppress(LibraryError, UsageError):
+            record = self._read(
+                lambda snapshot: snapshot.video(snapshot.indexed_as(source) or _video_id(snapshot, source))
+            )
+            since, until = exact_range(source, record, stretch.start, stretch.end, extra)
+        export(source, Stretch(since, until), local(output), force=force, codec=codec)
+
+    def export_all(
+        self,
+        hits: Sequence[Hit | Range],
+        folder: File,
+        *,
+        force: bool = False,
+        codec: Codec = "h264",
+        handles: Time = 0,
+    ) -> tuple[list[Path], list[Problem]]:
+        """Cut each hit into a numbered file in a folder.
+
+        One that fails, or is offline, does not hold back the others.
+        """
+        written, failed, suffix = [], [], {"prores": ".mov", "copy": ".mkv"}.get(codec, ".mp4")
+        try:
+            local(folder).mkdir(parents=True, exist_ok=True)
+        except OSError as error:
+            raise access_error(folder, error) from error
+        for number, hit in enumerate(hits, 1):
+            own = hit.path.suffix.lower() if codec == "copy" and hit.path.suffix.lower() in (".mp4", ".mov") else suffix
+            try:
+                target = local(folder) / clip_name(number, hit.path, hit.start, own)
+                self.export(hit.path, hit.start, hit.end, target, force=force, codec=codec, handles=handles)
+                written.append(target)
+            except (FileError, UsageError) as error:
+                failed.append(Problem(hit.path, str(error).removeprefix(f"{hit.path}: ")))
+        return written, failed
 
     def remove(self, paths: File | Iterable[File], *, only_offline: bool = False) -> int:
         """Forget the files at or under these paths, and say how many. No video is touched."""
@@ -403,11 +500,13 @@ def _executor(workers: int | None, ray: str | None) -> Executor:
     return Cluster(ray, workers)
 
 
-def _copies(snapshot: Snapshot, file: File | None) -> tuple[Copies, Judge]:
-    channels = [built_channel(snapshot, name) for name in COMPARED]
-    found = find_copies(snapshot, channels, None if file is None else resolve(file))
-    judge = Judge(found, Verdicts(snapshot.folder), Preference(snapshot.manifest.preferred))
-    return without_lookalikes(found, judge), judge
+def _copies(
+    snapshot: Snapshot, file: File | None, between: Sequence[File] = (), only_new: bool = False
+) -> tuple[Copies, Judge]:
+    if len(between) not in (0, 2):
+        raise UsageError("between takes two folders")
+    among = Among(None if file is None else resolve(file), checks.paths(between), only_new)
+    return judged_copies(snapshot, [built_channel(snapshot, name) for name in COMPARED], among)
 
 
 def _video_id(snapshot: Snapshot, file: File | Hit | Moment) -> str:

@@ -99,6 +99,8 @@ class Hit:
     """Of a sequence, in order."""
     box: tuple[float, float, float, float] | None = None
     """Where in the picture it is, if a channel can tell: left, top, width and height, as fractions."""
+    note: str | None = None
+    """The user's own, in a bin."""
 
 
 class Hits(list[Hit]):
@@ -168,12 +170,29 @@ class Copy:
     a: Range
     b: Range
     score: float
-    kind: Literal["identical", "whole", "partial"]
-    """`identical` is the same bytes, and `whole` is all of both videos."""
+    kind: Literal["identical", "whole", "partial", "event"]
+    """`identical` is the same bytes, and `whole` is all of both videos. An `event` is no copy: two cameras heard it."""
     spare: Place | None = None
     """The one of the two files that is spare beside the other, if either is."""
     differences: tuple[str, ...] = ()
     """If neither file is spare at all, what each has that the other lacks."""
+    sound: Literal["same", "different", "absent"] | None = None
+    """`absent` if either has none there, and `None` if a file is offline."""
+    speed: float = 1.0
+    """The seconds of `b` that pass in a second of `a`. Backwards, it is negative."""
+
+
+@dataclass(frozen=True)
+class Piece:
+    """A range of an edit, and where it came from, if that is in the library."""
+
+    start: float
+    end: float
+    source: Range | None = None
+    speed: float = 1.0
+    source_in: str | None = None
+    source_out: str | None = None
+    reel: str | None = None
 
 
 @dataclass(frozen=True)
@@ -257,6 +276,8 @@ class IndexReport:
     """The length of the video that was decoded."""
     failed: list[Problem] = field(default_factory=list)
     warnings: list[Problem] = field(default_factory=list)
+    passed_over: list[Problem] = field(default_factory=list)
+    """The files and folders that were not looked into, each with the reason."""
 
 
 @dataclass(frozen=True)

@@ -72,4 +72,6 @@ def test_any_name_works_in_every_command_and_prints_as_text(folder, tmp_path):
 
 
 def test_progress_shows_hours_speed_and_time_left():
-    assert describe(Progress(3, 9, 7200, 21600, 1 / 3), 120) == "3/9 files, 2.0 h of 6.0 h, 60.0x real time, 4.0 min left"
+    assert (
+        describe(Progress(3, 9, 7200, 21600, 1 / 3), 120) == "3/9 files, 2.0 h of 6.0 h, 60.0x real time, 4.0 min left"
+    )

@@ -81,7 +81,7 @@ def test_wrong_labels_score_badly(labelled, shared):
 
 def test_text_queries_rank_as_search_does(labelled, shared):
     result = evaluate(saved(labelled, "path,text\ncat/0.mp4,a cat\nrocket/0.mp4,a rocket\n"), library=shared)
-    hits = shared.search("a cat", per="video", path="0.mp4")
+    hits = shared.search("a cat", per="video", path="0.mp4", channels="semantic")
     assert [(item.path, hit.score) for item, hit in result.answers["fused"][0].ranking] == [
         (h.path, h.score) for h in hits
     ]

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 from shotseek import Hit, VideoInfo
 from shotseek.export.formats import render
-from shotseek.export.timecode import Timecode
+from shotseek.media.timecode import Timecode
 
 NTSC = Fraction(30000, 1001)
 

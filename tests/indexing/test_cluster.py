@@ -61,7 +61,8 @@ def summary(hits):
 @pytest.fixture(scope="module")
 def long_video(tmp_path_factory):
     frames = [f for name in ("cat", "coffee", "rocket", "bricks") * 3 for f in pan(name, 125, 2, (160, 120), 0.1)]
-    return write(tmp_path_factory.mktemp("films") / "long.mp4", frames, 2, options={"g": "20"})
+    # Lossless, so that it is too large to be sent along with its tasks, and workers are seen to open it.
+    return write(tmp_path_factory.mktemp("films") / "long.mp4", frames, 2, options={"g": "20", "qp": "0"})
 
 
 def test_a_cluster_on_s3_gives_the_results_of_one_machine_in_every_channel(hosts, folder, library, tmp_path):

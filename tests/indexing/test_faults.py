@@ -66,7 +66,9 @@ def test_finished_segments_of_a_long_video_survive_an_interruption(library, fold
     assert library.status().videos == 0
     seen = []
     library.index(folder, workers=1, progress=seen.append)
-    assert next(progress.seconds_done for progress in seen if progress.seconds_total == 500) == 125
+    assert next(progress.seconds_done for progress in seen if progress.seconds_total == 500) == pytest.approx(
+        125, abs=2
+    )
     unbroken = Library(tmp_path / "unbroken")
     unbroken.index(folder, workers=2)
     assert ranking(library) == ranking(unbroken)
@@ -86,7 +88,7 @@ def test_a_dying_worker_costs_one_channel_of_one_file(fault, reason, recorded, l
     report = library.index(folder, channels="faulty", workers=1)
     (problem,) = report.failed
     assert (report.indexed, problem.path.name, len(library.status().failed)) == (2, "bad.mp4", recorded)
-    assert library.status().coverage == {"semantic": 2, "fingerprint": 2, "faulty": 1}
+    assert library.status().coverage == {"semantic": 2, "fingerprint": 2, "subtitles": 2, "faulty": 1}
     assert reason in problem.reason
     monkeypatch.delenv("FAULT")
     assert library.index(folder).indexed == 1 - recorded

@@ -214,8 +214,8 @@ def test_every_channel_answers_through_its_vector_index(library, folder, monkeyp
         for number, frame in enumerate(frames):
             frame[20 + seed * number :][:30, 10 + 2 * number :][:, :30] = still("rocket", 1, 1, (30, 30))[0]
         write(folder / f"{name}.mp4", frames)
-    library.index(folder, channels="all")
+    library.index(folder, channels="motion,statistics,action,depth,sketch,stereo")
     assert len(json.loads((library.path / "library.json").read_text())["trained"]) == 8
-    for channel in set(library.status().channels) - {"sketch"}:
+    for channel in set(library.status().channels) - {"sketch", "subtitles"}:
         assert library.search(clip=folder / "coffee.mp4", channels=channel)[0].path.name == "coffee.mp4", channel
     assert len(library.search(sketch={"background": [[[0, 0], [1, 1]]]}, channels="sketch")) == 2

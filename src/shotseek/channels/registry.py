@@ -16,6 +16,7 @@ _OURS = {
     "speech": "shotseek.channels.speech.channel:Speech",
     "screen": "shotseek.channels.screen.channel:Screen",
     "regions": "shotseek.channels.regions.channel:Regions",
+    "sound": "shotseek.channels.sound.channel:Sound",
     "motion": "shotseek.channels.motion.channel:Motion",
     "statistics": "shotseek.channels.statistics.channel:Statistics",
     "action": "shotseek.channels.action.channel:Action",

@@ -43,11 +43,12 @@ app.command("eval")(evaluate.evaluate)
 def main() -> None:
     """Run the command, and exit with its status."""
     for stream in (sys.stdout, sys.stderr):
-        stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+        # On Windows a pipe would get the old code page, which lacks most names.
+        stream.reconfigure(encoding="utf-8" if os.name == "nt" else None, errors="backslashreplace")  # type: ignore[union-attr]
     show_log()
     status = 0
     try:
-        app(prog_name="shotseek")
+        app(prog_name="shotseek", windows_expand_args=False)
     except SystemExit as ending:
         status = int(ending.code or 0)
     except ShotseekError as error:

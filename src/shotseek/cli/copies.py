@@ -7,13 +7,17 @@ from typing import Annotated
 import typer
 
 from shotseek.cli import options
+from shotseek.cli.export import Delivery
 from shotseek.cli.output import complain, print_json, say, say_table, size
+from shotseek.errors import UsageError
 from shotseek.notation import clock, count
-from shotseek.results import CopyGroup, Member, Spare
+from shotseek.results import CopyGroup, Member, Piece, Spare
 
 
 def copies(
-    file: Annotated[str | None, typer.Argument(metavar="[FILE]", help="Only copies of this video.")] = None,
+    file: Annotated[
+        str | None, typer.Argument(metavar="[FILE]", help="Say where each range of this video came from.")
+    ] = None,
     spare: Annotated[bool, typer.Option("--spare", help="Print only the files that are proven to be spare.")] = False,
     prefer: Annotated[
         list[str] | None,
@@ -21,6 +25,16 @@ def copies(
             metavar="FOLDER", help="Among equal copies, keep those here. Repeatable, and remembered; '' for none."
         ),
     ] = None,
+    between: Annotated[
+        tuple[str, str] | None, typer.Option(metavar="FOLDER FOLDER", help="Only copies with a side in each.")
+    ] = None,
+    new: Annotated[bool, typer.Option("--new", help="Only copies of videos that no earlier run has compared.")] = False,
+    not_a_match: Annotated[
+        tuple[str, str] | None, typer.Option(metavar="FILE FILE", help="Never again pair these two.")
+    ] = None,
+    kind: options.Format = None,
+    output: options.Output = None,
+    force: options.Force = False,
     library: options.LibraryPath = None,
     as_json: options.Json = False,
 ) -> None:
@@ -32,12 +46,39 @@ def copies(
     opened = options.open_library(library)
     if prefer is not None:
         opened.prefer(prefer)
-    if as_json:
-        print_json(opened.spares(file) if spare else opened.copies(file))
+    delivery, folders = Delivery(kind, output, force), between or ()
+    if not_a_match:
+        opened.not_a_match(*not_a_match)
+        complain("They will not be paired again.")
+    elif kind or output:
+        if not (file and delivery.kind):
+            raise UsageError("a conform report needs a FILE, and a --format or an output that ends in one")
+        delivery.write(opened.render_conform(file, delivery.kind))
+    elif as_json:
+        print_json(
+            opened.spares(file, between=folders) if spare else opened.copies(file, between=folders, only_new=new)
+        )
     elif spare:
-        _print_paths(opened.spares(file))
+        _print_paths(opened.spares(file, between=folders))
+    elif file:
+        say_table(
+            [["start", "end", "source in", "source out", "speed", "reel", "source"], *map(_piece, opened.conform(file))]
+        )
+        say("For its duplicates, and what is spare, add --json or --spare.")
     else:
-        _print_groups(opened.copy_groups(file))
+        _print_groups(opened.copy_groups(between=folders, only_new=new))
+        for copy in opened.copies(between=folders) if "sound" in opened.status().channels else ():
+            if copy.kind == "event":
+                say(f"One event: {copy.a.path} at {clock(copy.a.start)} is {copy.b.path} at {clock(copy.b.start)}")
+
+
+def _piece(piece: Piece) -> list[str]:
+    facts = (
+        [piece.source_in, piece.source_out, f"{piece.speed:g}x", piece.reel, str(piece.source.path)]
+        if piece.source
+        else ["", "", "", "", "no source"]
+    )
+    return [clock(piece.start), clock(piece.end), *(fact or "" for fact in facts)]
 
 
 def _print_paths(spares: list[Spare]) -> None:

@@ -1,6 +1,7 @@
 """The commands that change a library."""
 
 import time
+from collections import Counter
 from typing import Annotated, Literal
 
 import typer
@@ -42,6 +43,7 @@ def index(
     ] = False,
     device: options.Device = "auto",
     model: Annotated[Literal["base", "large"], typer.Option(hidden=True)] = "base",
+    list_skipped: Annotated[bool, typer.Option("--list-skipped", help="Name all that is passed over.")] = False,
     method: Annotated[
         Literal["best", "paper"],
         typer.Option(help="With paper, also store what the published methods need. Remembered."),
@@ -76,7 +78,17 @@ def index(
     complain_of(report.failed, report.warnings)
     if report.failed and not retry:
         complain("A file that is at fault is tried again when it changes, or with --retry.")
-    print_json(report) if as_json else say(f"{summary(report)}, in {duration(time.monotonic() - began)}.")
+    for problem in report.passed_over if list_skipped else ():
+        complain(f"passed over: {problem.path}: {problem.reason}")
+    reasons = Counter(problem.reason for problem in report.passed_over)
+    if reasons and not (list_skipped or as_json):
+        complain(
+            f"Passed over: {', '.join(f'{n:,} ({reason})' for reason, n in reasons.items())}."
+            " --list-skipped names them."
+        )
+    print_json(vars(report) | {"passed_over": dict(reasons)}) if as_json else say(
+        f"{summary(report)}, in {duration(time.monotonic() - began)}."
+    )
     raise typer.Exit(SOME_FILES_FAILED if report.failed else 0)
 
 

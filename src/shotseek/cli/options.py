@@ -60,3 +60,21 @@ def open_library(path: str | None) -> "Library":
     from shotseek.library import Library
 
     return Library(path)
+
+
+Format = Annotated[
+    Literal["csv", "edl", "otio", "xml", "fcpxml"] | None,
+    typer.Option(
+        "--format", help="For a spreadsheet, or as a timeline for Premiere (xml), Final Cut (fcpxml) or Resolve."
+    ),
+]
+Codec = Annotated[
+    Literal["h264", "prores", "copy"] | None, typer.Option(help="For clips. A copy starts at a key packet.")
+]
+Handles = Annotated[str, typer.Option(metavar="SECONDS", help="Add this much before and after each clip.")]
+Rate = Annotated[str | None, typer.Option(metavar="FPS", help="The timeline's frame rate.")]
+Title = Annotated[str | None, typer.Option(metavar="TEXT", help="The timeline's name.")]
+Output = Annotated[
+    str | None,
+    typer.Option("--output", "-o", metavar="PATH", help="A file for the list or timeline, or a folder for clips."),
+]

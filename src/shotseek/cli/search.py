@@ -2,20 +2,20 @@
 
 import inspect
 import os
-import sys
 from collections.abc import Callable
 from typing import Annotated, Any, Literal
 
 import typer
 
 from shotseek.cli import options
+from shotseek.cli.export import Delivery
 from shotseek.cli.index import summary
 from shotseek.cli.output import SOME_FILES_FAILED, complain, complain_of, print_json, say_table
 from shotseek.cli.progress import showing_progress
 from shotseek.errors import UsageError
 from shotseek.fs.outputs import check_output
 from shotseek.fs.paths import local, resolve
-from shotseek.notation import clock, count, parse_pairs
+from shotseek.notation import clock, parse_pairs
 from shotseek.query import registry
 from shotseek.results import Hit, IndexReport
 
@@ -86,14 +86,16 @@ def search(
     has_sound: Annotated[
         bool | None, typer.Option("--with-sound/--silent", help="Only video with, or without, sound.")
     ] = None,
-    weak: Annotated[bool, typer.Option("--weak", help="Keep weak hits in a timeline.")] = False,
+    weak: Annotated[bool, typer.Option("--weak", help="Keep weak hits in a timeline, or among clips.")] = False,
     sheet: Annotated[
         str | None, typer.Option(metavar="FILE", help="Also write a contact sheet: PNG, JPEG or PDF.")
     ] = None,
-    kind: Annotated[
-        Literal["csv", "edl", "otio", "xml"] | None,
-        typer.Option("--format", help="Print the hits for a spreadsheet, or as a timeline for Resolve or Premiere."),
-    ] = None,
+    kind: options.Format = None,
+    output: options.Output = None,
+    codec: options.Codec = None,
+    handles: options.Handles = "0",
+    rate: options.Rate = None,
+    title: options.Title = None,
     force: options.Force = False,
     channels: options.ChosenChannels = None,
     method: options.Method = "best",
@@ -107,6 +109,7 @@ def search(
 
     if kind and as_json:
         raise UsageError("give --format or --json, not both")
+    delivery = Delivery(kind, output, force, codec, handles, rate, title)
     if sheet:
         given = [
             *(parts[option.name] for option in _PART_OPTIONS if option.kind == "file"),
@@ -156,8 +159,6 @@ def search(
     if hits.reading:
         complain(f"{hits.reading}. To undo that, add --literal.")
     weak = weak or min_relevance is not None
-    if kind not in (None, "csv") and not weak and (left := sum(hit.weak for hit in hits)):
-        complain(f"Left out of the timeline: {count(left, 'weak hit')}. To keep such hits, add --weak.")
     if not hits:
         complain("Nothing in the library matches, or passes the filters.")
     elif all(hit.weak for hit in hits):
@@ -168,13 +169,12 @@ def search(
         complain(note)
     if sheet:
         opened.write_sheet(hits, sheet, force=force)
+    delivered = delivery.hand_over(opened, hits, weak=weak) if kind or output else True
     if as_json:
         print_json(hits)
-    elif kind:
-        sys.stdout.buffer.write(opened.render(hits, kind, weak=weak).encode("utf-8"))
-    elif hits:
+    elif hits and (output or not kind):
         say_table([["score", "start", "end", "best", "file"], *map(_row, hits)])
-    raise typer.Exit(SOME_FILES_FAILED if report.failed else 0)
+    raise typer.Exit(SOME_FILES_FAILED if report.failed or not delivered else 0)
 
 
 def _example(typed: str) -> str | tuple[str, str]:

@@ -3,7 +3,7 @@
 from bisect import bisect
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -13,7 +13,8 @@ from shotseek.arrays import Array
 from shotseek.channels.columns import array_of
 from shotseek.channels.fingerprint.signature import turned
 from shotseek.channels.semantic.channel import WIDTH
-from shotseek.copies.verify import Footage, Match, match
+from shotseek.copies.verify import Footage, Match, bridged, match
+from shotseek.copies.views import backwards, of_whole
 
 _NEIGHBOURS = 10
 _LEAST_SIMILARITY = {"fingerprint": 0.7, "semantic": 0.76}
@@ -22,6 +23,8 @@ COMPARED = tuple(_LEAST_SIMILARITY)
 _ENOUGH_COPIES = 6
 """Footage that the index holds this often is not added again. So an intro in 1,000 episodes takes linear time."""
 _PERIOD_SECONDS = 5
+_REVERSIBLE = 0.7
+"""A guess this strong that fails is tried backwards, as reversed footage has the very same pictures."""
 _FAILURES_A_PERIOD, _FAILURES_A_PAIR = 3, 2
 
 Tables = Mapping[str, pa.Table]
@@ -81,15 +84,21 @@ class Finder:
     def __init__(self) -> None:
         self._indexes = {channel: _Index(channel) for channel in _LEAST_SIMILARITY}
         self._links: dict[tuple[Footage, Footage], list[Match]] = defaultdict(list)
+        self._own: dict[Footage, list[Match]] = defaultdict(list)
 
     def add(self, footage: Footage, tables: Tables, matches: Sequence[Match] = ()) -> None:
         """Index a video, but for the footage that its `matches` show to be there often enough."""
         for link in (*matches, *(m.swapped() for m in matches)):
             self._links[link.a, link.b].append(link)
+            self._own[link.a].append(link)
         for channel, table in tables.items():
             times, vectors = _distinct(table)
             copies = sum(((times >= m.start) & (times <= m.end) for m in matches), np.zeros(len(times), int))
             self._indexes[channel].add(footage, times[copies < _ENOUGH_COPIES], vectors[copies < _ENOUGH_COPIES])
+
+    def links_of(self, footage: Footage) -> list[Match]:
+        """All the matches of a video that were added."""
+        return self._own[footage]
 
     def find_all(self, footage: Footage, tables: Tables) -> list[Match]:
         """Ask for ever more neighbours while that brings more copies."""
@@ -97,7 +106,7 @@ class Finder:
         neighbours = _NEIGHBOURS
         while len({m.b for m in self.find(footage, tables, neighbours, matches)}) >= neighbours / 4:
             neighbours *= 4
-        return [m for known in matches.values() for m in known]
+        return [m for known in matches.values() for m in bridged(known)]
 
     def find(
         self,
@@ -113,7 +122,9 @@ class Finder:
         matches = {} if matches is None else matches
         tried: set[object] = set()
         failures: Counter[object] = Counter()
-        for guess in sorted(guesses, key=lambda guess: -guess.strength):
+        for guess in sorted(
+            (guess for guess in guesses if guess.other.video != footage.video), key=lambda guess: -guess.strength
+        ):
             known = matches.setdefault(guess.other, [])
             period = bisect(footage.cuts, guess.time), guess.time // _PERIOD_SECONDS
             if (
@@ -123,12 +134,17 @@ class Finder:
             ):
                 continue
             found = self._inferred(guess, matches) or _tried(footage, guess, tried)
+            if not found and guess.strength > _REVERSIBLE and (period, guess.other) not in failures:
+                view, mirror = backwards(footage)
+                found = [
+                    of_whole(m, footage, mirror) for m in _tried(view, replace(guess, time=mirror - guess.time), set())
+                ]
             found = [m for m in found if not _is_known(m, known)]
             known[:] = [*(m for m in known if not _is_known(m, found)), *found]
             if not found:
                 failures[period] += (period, guess.other) not in failures
                 failures[period, guess.other] += 1
-        return sorted((m for known in matches.values() for m in known), key=lambda m: (m.start, m.b.video))
+        return sorted((m for known in matches.values() for m in bridged(known)), key=lambda m: (m.start, m.b.video))
 
     def _inferred(self, guess: _Guess, matches: Mapping[Footage, list[Match]]) -> list[Match]:
         """A copy of a copy needs no alignment of its own."""

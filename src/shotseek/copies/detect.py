@@ -1,17 +1,25 @@
 """Copies within a library, or of one file."""
 
 import logging
-from collections.abc import Iterator, Mapping, Sequence
+import time
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+
+import pyarrow as pa
 
 from shotseek.channels.fingerprint.channel import Fingerprint, stored_sequence
 from shotseek.channels.fingerprint.sequence import ThumbnailSequence
 from shotseek.channels.pipeline import describe_file
 from shotseek.channels.protocol import Channel
+from shotseek.channels.thumbnails import THUMBNAILS, Thumbnails
 from shotseek.copies.candidates import Finder, Tables
 from shotseek.copies.files import File, current_file, sight
+from shotseek.copies.heard import compare_sound
 from shotseek.copies.preference import Preference
+from shotseek.copies.remembered import recall, remember
 from shotseek.copies.verify import Footage, Match
+from shotseek.copies.views import inner_views, of_whole
 from shotseek.fs.paths import Place
 from shotseek.media.identity import content_ids, variant_id
 from shotseek.media.probe import probe
@@ -20,8 +28,9 @@ from shotseek.notation import count
 from shotseek.results import VideoInfo
 from shotseek.store.reader import Snapshot
 from shotseek.store.rows import StoredRows
+from shotseek.store.verdicts import Verdicts
 
-_BATCH_SECONDS = 3600
+_BATCH_SECONDS, _TELLING_SECONDS = 3600, 10
 
 log = logging.getLogger(__name__)
 
@@ -45,6 +54,8 @@ class Copies:
     matches: list[Match]
     of: Place | None
     """The one file whose copies these are, if not the whole library's."""
+    new: Collection[str] = ()
+    """The videos that no earlier run had compared."""
 
 
 def find_copies(snapshot: Snapshot, channels: Sequence[Channel], file: Place | None) -> Copies:
@@ -56,16 +67,70 @@ def find_copies(snapshot: Snapshot, channels: Sequence[Channel], file: Place | N
         )
     compared = (video for video in snapshot.files_of if video not in waiting and snapshot.video(video).info.width)
     holdings = {video: held for video in compared if (held := _holding(snapshot, video, preference)).files}
+    store, indexed = Verdicts(snapshot.folder, "matches"), set(holdings)
     query = _query(snapshot, channels, file, holdings) if file else None
+    footage = {video: held.footage for video, held in holdings.items()}
+    done = recall(store, footage)
     # Sources tend to be longer than what is cut from them, so they enter the index first.
-    order = sorted(holdings.keys() - {query[0].video if query else ""}, key=lambda v: (-holdings[v].info.seconds, v))
-    finder, matches = Finder(), []
-    for video, tables in _with_tables(snapshot, channels, order):
-        footage = holdings[video].footage
-        found = [] if query else finder.find(footage, tables)
-        finder.add(footage, tables, found)
-        matches += found
-    return Copies(holdings, finder.find_all(*query) if query else matches, file)
+    order = sorted(indexed, key=lambda video: (video not in done, -holdings[video].info.seconds, video))
+    finder, new = Finder(), [video for video in order if video not in done]
+    if query:
+        for video, tables in _with_tables(snapshot, channels, [video for video in order if video != query[0].video]):
+            finder.add(footage[video], tables)
+        thumbnails = query[1].get(THUMBNAILS) or snapshot.rows_of(THUMBNAILS, [query[0].video]).get(query[0].video)
+        matches = finder.find_all(query[0], {channel.name: query[1][channel.name] for channel in channels})
+        matches += _of_insets(finder, query[0], thumbnails, channels, matches)
+        return Copies(holdings, [_with_sound(found, holdings) for found in matches], file)
+    told = time.monotonic()
+    for video, tables in _with_tables(snapshot, channels, order if new else ()):
+        if video not in done:
+            done[video] = finder.find(footage[video], tables)
+            if time.monotonic() - told > _TELLING_SECONDS:
+                told = time.monotonic()
+                log.info("Compared %s of %s", f"{len(done):,}", count(len(order), "video"))
+        finder.add(footage[video], tables, done[video])
+    # An inset's source may be any video, so these wait until the index is full.
+    for video in new:
+        known = [*done[video], *finder.links_of(footage[video])]
+        done[video] += _of_insets(
+            finder, footage[video], snapshot.rows_of(THUMBNAILS, [video]).get(video), channels, known
+        )
+        done[video] = [_with_sound(found, holdings) for found in done[video]]
+        if footage[video].source:
+            remember(store, video, done[video])
+    return Copies(holdings, _each_once([found for video in sorted(done) for found in done[video]]), None, new)
+
+
+def _of_insets(
+    finder: Finder, footage: Footage, thumbnails: pa.Table | None, channels: Sequence[Channel], known: Sequence[Match]
+) -> list[Match]:
+    """The matches of the pictures that are set inside a video's shots."""
+    if thumbnails is None or any(found.is_whole for found in known):
+        return []
+    views = inner_views(footage, thumbnails, channels)
+    found = (of_whole(each, footage) for view, tables in views for each in finder.find(view, tables))
+    return [each for each in found if not any(_is_same(each, other) for other in known)]
+
+
+def _is_same(found: Match, other: Match) -> bool:
+    same_pair = (found.a.video, found.b.video) == (other.a.video, other.b.video)
+    return same_pair and min(found.end, other.end) - max(found.start, other.start) > (found.end - found.start) / 2
+
+
+def _each_once(matches: list[Match]) -> list[Match]:
+    """Two videos that were both compared again may each have found the other."""
+    kept: dict[tuple[str, str], list[Match]] = defaultdict(list)
+    for found in matches:
+        if not any(_is_same(found.swapped(), other) for other in kept.get((found.b.video, found.a.video), ())):
+            kept[found.a.video, found.b.video].append(found)
+    return [found for own in kept.values() for found in own]
+
+
+def _with_sound(found: Match, holdings: Mapping[str, Holding]) -> Match:
+    """The same match, with whether its sound is the same too."""
+    if not (holdings[found.a.video].info.has_sound and holdings[found.b.video].info.has_sound):
+        return replace(found, sound="absent")
+    return replace(found, sound=compare_sound(found))
 
 
 def stored_footage(snapshot: Snapshot, video: str, source: Source | None = None) -> Footage:
@@ -102,8 +167,8 @@ def _query(
         files = [file, *(other for other in held.files if other.path != path)]
         holdings[video] = replace(held, footage=replace(held.footage, source=source), files=files)
         return holdings[video].footage, next(_with_tables(snapshot, channels, [video]))[1]
-    found = describe_file(path, probed, channels)
-    tables = {channel.name: found.rows[channel.build] for channel in channels}
+    found = describe_file(path, probed, described := [*channels, Thumbnails()])
+    tables = {channel.name: found.rows[channel.build] for channel in described}
     footage = Footage(
         video,
         ThumbnailSequence.of(tables[Fingerprint.name], 0, found.segmentation.end),

@@ -124,14 +124,39 @@ def _pairs(copies: Copies, advice: Mapping[File, Advice], judge: Judge) -> list[
     for holding in copies.holdings.values():
         for a, b in _twins(holding.files, copies.of):
             ranges = (Range(file.path, 0.0, holding.info.seconds) for file in (a, b))
-            found.append(judged(a, b, Copy(next(ranges), next(ranges), 1.0, "identical")))
+            found.append(
+                judged(
+                    a,
+                    b,
+                    Copy(
+                        next(ranges),
+                        next(ranges),
+                        1.0,
+                        "identical",
+                        sound="same" if holding.info.has_sound else "absent",
+                    ),
+                )
+            )
     for match in copies.matches:
         a, (start, end) = copies.holdings[match.a.video].files[0], match.b_range
         own = Range(a.path, round(match.start, 3), round(match.end, 3))
         for b in copies.holdings[match.b.video].files[: None if copies.of else 1]:
             theirs = Range(b.path, round(start, 3), round(end, 3))
             score = round(min(match.score, 0.999), 3)
-            found.append(judged(a, b, Copy(own, theirs, score, "whole" if match.is_whole else "partial")))
+            found.append(
+                judged(
+                    a,
+                    b,
+                    Copy(
+                        own,
+                        theirs,
+                        score,
+                        "whole" if match.is_whole else "partial",
+                        sound=match.sound,
+                        speed=round(match.alignment.time_map.speed, 3),
+                    ),
+                )
+            )
     return sorted(found, key=lambda copy: (copy.a.path, copy.a.start, -copy.score, copy.b.path))
 
 

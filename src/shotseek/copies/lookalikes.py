@@ -26,7 +26,7 @@ def without_lookalikes(copies: Copies, judge: Judge) -> Copies:
 
 
 def _judged(found: Match, copies: Copies, judge: Judge) -> Match | None:
-    if not (found.a.is_covered(found.start, found.end) or found.b.is_covered(*found.b_range)):
+    if found.is_edited or not (found.a.is_covered(found.start, found.end) or found.b.is_covered(*found.b_range)):
         return found
     if not any(piece.kind == MOVING for piece in found.alignment.pieces):
         verdicts = _verdicts(found, copies, judge)

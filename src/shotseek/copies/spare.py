@@ -50,7 +50,7 @@ class Judge:
         self._links: dict[tuple[str, str], list[Match]] = defaultdict(list)
         self._verdicts: dict[tuple[str, str], Verdict] = {}
         self._hashed: dict[File, bool] = {}
-        for found in copies.matches:
+        for found in (found for found in copies.matches if not found.is_edited):
             for link in (found, found.swapped()):
                 self._links[link.a.video, link.b.video].append(link)
 

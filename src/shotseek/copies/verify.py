@@ -3,6 +3,7 @@
 from bisect import bisect
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Literal
 
 import numpy as np
 
@@ -14,6 +15,9 @@ from shotseek.copies.closeness import Closeness, look_closely
 from shotseek.media.reading import Source
 
 _LEAST_SECONDS = 1.0
+_LEAST_SHOT = 0.4
+"""Half a second between two cuts, give or take a sample."""
+_SAME_LEVELS = 5
 _EDGE_SECONDS = 0.5
 _SPOT_SECONDS = 10
 _SURE_NARROW = 0.92
@@ -40,7 +44,7 @@ class Footage:
     @cached_property
     def decoded(self) -> ThumbnailSequence | None:
         """Its thumbnail sequence from the file itself, with nothing skimmed."""
-        return ThumbnailSequence.decoded(self.source, self.seconds) if self.source else None
+        return ThumbnailSequence.decoded(self.source, self.sequence.start, self.seconds) if self.source else None
 
     def is_covered(self, start: float, end: float) -> bool:
         """Whether a range is all of it, give or take a moment at each end."""
@@ -70,11 +74,16 @@ class Match:
     alignment: Alignment
     background: bool = False
     """Whether the pictures are only a background to different sound."""
+    is_edited: bool = False
+    """Whether one side is set inside another picture, or runs backwards."""
+    sound: Literal["same", "different", "absent"] | None = None
 
     @property
     def b_range(self) -> tuple[float, float]:
         """The range in `b`."""
-        start, end = np.clip(self.alignment.time_map(np.array([self.start, self.end])), 0, self.b.seconds).tolist()
+        start, end = sorted(
+            np.clip(self.alignment.time_map(np.array([self.start, self.end])), 0, self.b.seconds).tolist()
+        )
         return start, end
 
     @property
@@ -85,6 +94,8 @@ class Match:
     def then(self, onward: "Match") -> "Match | None":
         """The match that follows from this one and another of its `b`, if both are of much the same range."""
         (start, end), first, second = self.b_range, self.alignment, onward.alignment
+        if self.is_edited or onward.is_edited:
+            return None
         if abs(start - onward.start) > _EDGE_SECONDS or abs(end - onward.end) > _EDGE_SECONDS:
             return None
         time_map = TimeMap(second.time_map.speed * first.time_map.speed, float(second.time_map(first.time_map.offset)))
@@ -98,7 +109,16 @@ class Match:
 
     def swapped(self) -> "Match":
         """The same match, from the other video's side."""
-        return Match(self.b, self.a, *self.b_range, self.score, self.alignment.swapped(), self.background)
+        return Match(
+            self.b,
+            self.a,
+            *self.b_range,
+            self.score,
+            self.alignment.swapped(),
+            self.background,
+            self.is_edited,
+            self.sound,
+        )
 
 
 def match(a: Footage, b: Footage, time_a: float, time_b: float, tried: set[object] | None = None) -> list[Match]:
@@ -152,7 +172,8 @@ def _judge(a: Footage, b: Footage, alignment: Alignment, run: list[tuple[Piece, 
         start = shown[0].start if shown[0].start - start > _LEAST_SECONDS else found.start
         end = shown[-1].end if end - shown[-1].end > _LEAST_SECONDS else found.end
         found = replace(found, start=start, end=end)
-    return found if found.end - found.start >= _LEAST_SECONDS or found.is_whole else None
+    least = _LEAST_SHOT if min(splices_in, splices_out) and best == Closeness.SAME else _LEAST_SECONDS
+    return found if found.end - found.start >= least or found.is_whole else None
 
 
 def _uncertainty(a: Footage, b: Footage, time_map: TimeMap, time: float) -> float:
@@ -173,7 +194,9 @@ def _closeness(a: Footage, b: Footage, alignment: Alignment, piece: Piece) -> Cl
     if piece.kind not in (STILL, NARROW):
         return {MOVING: Closeness.SAME, BLANK: Closeness.PLAIN, CONFLICT: Closeness.DIFFERENT}[piece.kind]
     length = piece.end - piece.start
-    if length < _LEAST_SECONDS and not (a.is_covered(piece.start, piece.end) and b.seconds < 2 * _LEAST_SECONDS):
+    if length < (_LEAST_SHOT if piece.kind == NARROW else _LEAST_SECONDS) and not (
+        a.is_covered(piece.start, piece.end) and b.seconds < 2 * _LEAST_SECONDS
+    ):
         return Closeness.PLAIN
     if a.source is None or b.source is None:
         return Closeness.DIFFERENT
@@ -190,6 +213,43 @@ def _closeness(a: Footage, b: Footage, alignment: Alignment, piece: Piece) -> Cl
             return seen
         best = max(best, seen)
     return best
+
+
+def bridged(matches: list[Match]) -> list[Match]:
+    """Join the matches of one pair that lie on one line, and run them on to the ends, across fades and black.
+
+    Those prove nothing, but while the two stay pixel for pixel alike they do not end a proven copy either.
+    """
+    joined: list[Match] = []
+    for found in sorted(matches, key=lambda each: each.start):
+        last = joined[-1] if joined else None
+        on_line = last and abs(last.alignment.time_map(found.start) - found.alignment.time_map(found.start)) < 0.3
+        if last and on_line and _stay_alike(last, last.end, found.start):
+            pieces = [*last.alignment.pieces, *found.alignment.pieces]
+            joined[-1] = replace(last, end=max(last.end, found.end), alignment=replace(last.alignment, pieces=pieces))
+        else:
+            joined.append(found)
+    if len(joined) == 1 and abs((only := joined[0]).a.seconds - only.b.seconds) < _EDGE_SECONDS:
+        is_most = (
+            only.end - only.start > only.a.seconds / 2
+            and abs(only.alignment.time_map(only.start) - only.start) < _EDGE_SECONDS
+        )
+        if is_most and _stay_alike(only, 0, only.start) and _stay_alike(only, only.end, only.a.seconds):
+            return [replace(only, start=0.0, end=only.a.seconds)]
+    return joined
+
+
+def _stay_alike(found: Match, start: float, end: float) -> bool:
+    times, pictures = found.a.sequence.between(start, end)
+    if found.is_edited or not len(times):
+        return not found.is_edited
+    expected = found.alignment.time_map(times)
+    times_b, pictures_b = found.b.sequence.between(float(expected[0]) - 1, float(expected[-1]) + 1)
+    for time, picture in zip(expected, pictures, strict=True):
+        near = pictures_b[np.abs(times_b - time) < 0.3].astype(np.int16)
+        if not len(near) or np.abs(near - picture).mean(axis=(1, 2)).min() > _SAME_LEVELS:
+            return False
+    return True
 
 
 def are_duplicates(a: Footage, b: Footage) -> bool:

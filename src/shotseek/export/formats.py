@@ -1,32 +1,79 @@
-"""Hits as CSV, as an EDL, or as a timeline in OpenTimelineIO's or Final Cut Pro 7's format."""
+"""Hits and conform reports as CSV or as a timeline."""
 
-import re
-from collections.abc import Sequence
-from fractions import Fraction
-from typing import Any, Literal
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from typing import Literal
 
-from shotseek.errors import import_extra
-from shotseek.export.timecode import Timecode
-from shotseek.notation import printable
-from shotseek.results import Hit, VideoInfo
+from shotseek.export.edl import edl
+from shotseek.export.otio import otio
+from shotseek.export.timeline import TITLE, Clip, Timeline
+from shotseek.export.xml import fcpxml, xmeml
+from shotseek.fs.paths import Place
+from shotseek.media.timecode import Timecode
+from shotseek.results import Hit, Piece, VideoInfo
 from shotseek.spreadsheet import csv_text
 
-Format = Literal["csv", "edl", "otio", "xml"]
+Format = Literal["csv", "edl", "otio", "xml", "fcpxml"]
 Sources = Sequence[tuple[Hit, VideoInfo]]
+_WRITERS: dict[str, Callable[[Timeline], str]] = {"edl": edl, "otio": otio, "xml": xmeml, "fcpxml": fcpxml}
 
-_TITLE = "shotseek hits"
 
-
-def render(sources: Sources, kind: Format) -> str:
+def render(sources: Sources, kind: Format, rate: str | float | None = None, title: str = TITLE) -> str:
     """The hits as text in one of the formats."""
     if kind == "csv":
         return _csv(sources)
-    if kind == "edl":
-        return _edl(sources)
-    otio = import_extra("opentimelineio", "timeline")
-    if kind == "xml":
-        import_extra("otio_fcp_adapter", "timeline")
-    return str(otio.adapters.write_to_string(_timeline(otio, sources), "fcp_xml" if kind == "xml" else "otio_json"))
+    clips = [
+        Clip(h.path, info, h.start, h.end, 1, h.note or "", {"score": h.score, "time": h.time}) for h, info in sources
+    ]
+    return _WRITERS[kind](Timeline(clips, rate, title))
+
+
+def with_timecodes(piece: Piece, infos: Mapping[Place, VideoInfo]) -> Piece:
+    """A piece of an edit, with its source's timecodes and reel."""
+    if piece.source is None:
+        return piece
+    code = Timecode.of(info := infos[piece.source.path])
+    first, count = code.frames(piece.source.start, piece.source.end)
+    return replace(piece, source_in=code.text(first), source_out=code.text(first + count), reel=info.reel)
+
+
+def render_conform(pieces: Sequence[Piece], infos: Mapping[Place, VideoInfo], edit: Place, kind: Format) -> str:
+    """An edit rebuilt from its sources at its own rate, with gaps where it has none."""
+    if kind == "csv":
+        names = ["start", "end", "source", "source_start", "source_end", "speed", "source_in", "source_out", "reel"]
+        return csv_text(
+            names,
+            [
+                [
+                    p.start,
+                    p.end,
+                    p.source.path,
+                    p.source.start,
+                    p.source.end,
+                    p.speed,
+                    p.source_in,
+                    p.source_out,
+                    p.reel,
+                ]
+                if p.source
+                else [p.start, p.end, *[None] * 7]
+                for p in pieces
+            ],
+        )
+    clips = [
+        Clip(
+            p.source.path,
+            infos[p.source.path],
+            p.source.start,
+            p.source.start + (until - p.start) * abs(p.speed),
+            p.speed,
+        )
+        if p.source
+        else Clip(None, infos[edit], p.start, until)
+        for p, until in zip(pieces, [*(later.start for later in pieces[1:]), infos[edit].seconds], strict=True)
+    ]
+    rate = Timeline([Clip(edit, infos[edit], 0, 1)]).code.rate
+    return _WRITERS[kind](Timeline(clips, float(rate), edit.stem))
 
 
 def _csv(sources: Sources) -> str:
@@ -48,6 +95,7 @@ def _csv(sources: Sources) -> str:
                 info.reel,
                 hit.relevance,
                 hit.snippet,
+                hit.note,
             ]
         )
     return csv_text(
@@ -64,57 +112,7 @@ def _csv(sources: Sources) -> str:
             "reel",
             "relevance",
             "snippet",
+            "note",
         ],
         rows,
     )
-
-
-def _record_timecode(sources: Sources) -> Timecode:
-    """The timeline takes the highest rate among its sources, so that none loses frames."""
-    fastest = max(
-        (Timecode.of(info) for _, info in sources), key=lambda code: code.rate, default=Timecode(Fraction(25))
-    )
-    return Timecode(fastest.rate, fastest.drop)
-
-
-def _edl(sources: Sources) -> str:
-    """CMX 3600. OpenTimelineIO's writer knows one rate only, and takes all 29.97 for drop-frame."""
-    record = _record_timecode(sources)
-    lines, position, drop = [f"TITLE: {_TITLE}", _mode(record)], 0, record.drop
-    for number, (hit, info) in enumerate(sources, 1):
-        code = Timecode.of(info)
-        first, count = code.frames(hit.start, hit.end)
-        length = round(count * record.rate / code.rate)
-        marks = [code.text(first), code.text(first + count), record.text(position), record.text(position + length)]
-        lines += ["", *[_mode(code)] * (code.drop != drop)]
-        reel = re.sub(r"[^A-Za-z0-9_-]", "_", info.reel or "AX")[:32]
-        lines.append(f"{number:03}  {reel:8} {'B' if info.has_sound else 'V':5} C        {' '.join(marks)}")
-        lines += [f"* FROM CLIP NAME: {printable(hit.path.name)}", f"* SOURCE FILE: {printable(hit.path)}"]
-        position, drop = position + length, code.drop
-    return "\n".join(lines) + "\n"
-
-
-def _mode(code: Timecode) -> str:
-    return "FCM: DROP FRAME" if code.drop else "FCM: NON-DROP FRAME"
-
-
-def _timeline(otio: Any, sources: Sources) -> Any:
-    time, span = otio.opentime.RationalTime, otio.opentime.TimeRange
-    rate = float(_record_timecode(sources).rate)
-    picture, sound = otio.schema.Track(name="V1"), otio.schema.Track(name="A1", kind=otio.schema.TrackKind.Audio)
-    for hit, info in sources:
-        code, name = Timecode.of(info), printable(hit.path.name)
-        used, whole = (
-            span(*(time(frames, float(code.rate)) for frames in code.frames(*bounds)))
-            for bounds in ((hit.start, hit.end), (0, info.seconds))
-        )
-        timecode: dict[str, Any] = {"displayformat": "DF" if code.drop else "NDF"}
-        timecode["rate"] = {"timebase": str(round(code.rate)), "ntsc": str(code.rate.denominator == 1001).upper()}
-        timecode |= {"reel": {"name": printable(info.reel)}} if info.reel else {}
-        media = otio.schema.ExternalReference(hit.path.as_uri(), whole, {"fcp_xml": {"timecode": timecode}})
-        media.name = name
-        clip = otio.schema.Clip(name, media, used, {"shotseek": {"score": hit.score, "time": hit.time}})
-        picture.append(clip)
-        sound.append(clip.clone() if info.has_sound else otio.schema.Gap(source_range=span(duration=used.duration)))
-    tracks = [picture, sound] if any(info.has_sound for _, info in sources) else [picture]
-    return otio.schema.Timeline(_TITLE, tracks, time(0, rate))

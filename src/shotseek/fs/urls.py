@@ -59,6 +59,8 @@ def retried(request: Callable[[], T]) -> T:
             status, name = getattr(cause, "status", None), type(cause).__name__
             if isinstance(cause, FileNotFoundError) or status in (404, 410):
                 raise FileNotFoundError(errno.ENOENT, "No such file or folder") from None
+            if "InvalidObjectState" in repr(error.__cause__) or "storage class" in str(error):
+                raise OSError(errno.EIO, "It is archived in cold storage: restore it first") from None
             if isinstance(cause, PermissionError) or status in (401, 403) or "Credential" in name:
                 raise PermissionError(errno.EACCES, "Access is denied: check the credentials") from None
             if pause is None:

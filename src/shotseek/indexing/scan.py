@@ -3,7 +3,7 @@
 import os
 import re
 from collections import deque
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from stat import S_ISDIR, S_ISREG
@@ -13,14 +13,16 @@ from shotseek.fs.paths import Place, is_under, locate
 from shotseek.fs.patterns import Patterns
 from shotseek.fs.placeholders import is_placeholder, stands_for
 from shotseek.fs.urls import Stat, Url
-from shotseek.media.names import SOUND_NAME, VIDEO_NAME
+from shotseek.media.names import SOUND_NAME, SUBTITLE_NAME, VIDEO_NAME
 from shotseek.results import Problem
 from shotseek.store.catalog import FileRecord
 from shotseek.store.manifest import NAME as MANIFEST
 
 Wanted = Callable[[str], bool]
+_DEPTH = re.compile(r"(?is)(.+)\.depth(\.[^.]+)?")
+_USED = "read with its video"
 _CLUTTER = re.compile(
-    r"""(?isx) \..* | .*\.depth | __MACOSX | node_modules
+    r"""(?isx) \..* | __MACOSX | node_modules
     | \$RECYCLE\.BIN | RECYCLE[RD] | System\ Volume\ Information | lost\+found | Network\ Trash\ Folder
     | @eaDir | [#@]recycle | [#~]snapshots? | @Recently-Snapshot | @__thumb | @sharesnap | @Transcode
     | CacheClip | OptimizedMedia | ProxyMedia | Render\ Files | Transcoded\ Media | Analysis\ Files
@@ -40,6 +42,7 @@ class Scan:
     """Roots that do not exist."""
     placeholders: list[str] = field(default_factory=list)
     """Videos that a cloud service has not downloaded."""
+    passed_over: list[Problem] = field(default_factory=list)
 
 
 class Roots:
@@ -71,8 +74,23 @@ def is_excluded(path: str, root: str, excludes: Patterns) -> bool:
     return excludes.match(path, below=os.path.dirname(root))  # noqa: PTH120
 
 
-def _is_passed_over(name: str, is_wanted: Wanted, *, is_file: bool) -> bool:
-    return not is_wanted(name) if is_file else bool(_CLUTTER.fullmatch(name))
+def _stems(names: Iterable[str]) -> set[str]:
+    return {name.rpartition(".")[0].lower() for name in names if VIDEO_NAME.fullmatch(name)}
+
+
+def _why_passed_over(name: str, is_wanted: Wanted, stems: set[str], *, is_file: bool) -> str | None:
+    """`NAME.depth.mkv` is depth only beside a video called NAME."""
+    if (depth := _DEPTH.fullmatch(name)) and depth[1].lower() in stems:
+        return _USED
+    if name.startswith("."):
+        return "hidden"
+    if not is_file:
+        return "a bin, cache or proxy folder" if _CLUTTER.fullmatch(name) else None
+    if is_wanted(name):
+        return None
+    return (
+        "sound only" if SOUND_NAME.fullmatch(name) else _USED if SUBTITLE_NAME.fullmatch(name) else "not named as video"
+    )
 
 
 def _scan_url(root: Url, excludes: Patterns, found: Scan, paths: set[str], is_wanted: Wanted) -> None:
@@ -86,12 +104,13 @@ def _scan_url(root: Url, excludes: Patterns, found: Scan, paths: set[str], is_wa
                 )
                 paths.add(str(url))
             elif {url / MANIFEST, url / "writer.lock"} - (entries := url.entries()).keys():
-                pending += [
-                    (entry, its)
-                    for entry, its in entries.items()
-                    if not _is_passed_over(entry.name, is_wanted, is_file=S_ISREG(its.st_mode))
-                    and not is_excluded(str(entry), str(root), excludes)
-                ]
+                stems = _stems(entry.name for entry in entries)
+                for entry, its in entries.items():
+                    reason = _why_passed_over(entry.name, is_wanted, stems, is_file=S_ISREG(its.st_mode))
+                    if reason := reason or ("excluded" if is_excluded(str(entry), str(root), excludes) else None):
+                        found.passed_over += [Problem(entry, reason)] * (reason != _USED)
+                    else:
+                        pending.append((entry, its))
         except FileNotFoundError:
             found.absent += [url] * (url == root)
         except OSError as error:
@@ -101,7 +120,7 @@ def _scan_url(root: Url, excludes: Patterns, found: Scan, paths: set[str], is_wa
 def scan(roots: Sequence[Place], excludes: Patterns, *, with_sound: bool = False) -> Scan:
     """Links are followed last, and only to what was not reached without them."""
     found = Scan()
-    folders: set[tuple[int, int]] = set()
+    folders: set[tuple[int, int | str]] = set()
     inodes: set[str] = set()
     paths: set[str] = set()
     links: deque[tuple[str, str, str]] = deque()
@@ -115,15 +134,18 @@ def scan(roots: Sequence[Place], excludes: Patterns, *, with_sound: bool = False
             if S_ISREG(status.st_mode):
                 file = observe(path, volume, status)
                 wanted = path == root or is_wanted(os.path.basename(path))  # noqa: PTH119
-                if wanted and path not in paths and not (linked and file.inode in inodes):
+                if wanted and path not in paths and not (linked and status.st_ino and file.inode in inodes):
                     if is_placeholder(status):
                         found.placeholders.append(path)
                     else:
                         found.files.append(file)
                     paths.add(path)
                     inodes.add(file.inode)
-            elif S_ISDIR(status.st_mode) and (status.st_dev, status.st_ino) not in folders:
-                folders.add((status.st_dev, status.st_ino))
+            elif (
+                S_ISDIR(status.st_mode)
+                and (key := (status.st_dev, status.st_ino or os.path.realpath(path))) not in folders
+            ):
+                folders.add(key)
                 enter(path, root, path if status.st_dev != device else volume, status.st_dev, linked=linked)
         except OSError as error:
             if path == root and isinstance(error, FileNotFoundError):
@@ -136,11 +158,13 @@ def scan(roots: Sequence[Place], excludes: Patterns, *, with_sound: bool = False
             entries = sorted(listing, key=lambda entry: entry.name)
         if {MANIFEST, "writer.txt"} <= {entry.name for entry in entries}:
             return
+        stems = _stems(entry.name for entry in entries)
         for entry in entries:
             if (name := stands_for(entry.name)) and is_wanted(name):
                 found.placeholders.append(os.path.join(folder, name))  # noqa: PTH118
-            skipped = _is_passed_over(entry.name, is_wanted, is_file=entry.is_file(follow_symlinks=False))
-            if skipped or is_excluded(entry.path, root, excludes):
+            reason = _why_passed_over(entry.name, is_wanted, stems, is_file=entry.is_file(follow_symlinks=False))
+            if reason := reason or ("excluded" if is_excluded(entry.path, root, excludes) else None):
+                found.passed_over += [Problem(locate(entry.path), reason)] * (reason != _USED)
                 continue
             if entry.is_symlink():
                 links.append((entry.path, root, volume))

@@ -396,6 +396,7 @@ class Run:
             self._tally.files_done += 1
             if isinstance(error, NotVideoError):
                 self.reconciler.confirm(file._replace(video=None))
+                self._report(self.report.passed_over, [file], error.reason)
                 continue
             if isinstance(error, BadFileError):
                 self.reconciler.confirm(file._replace(video=None, failure=error.reason))

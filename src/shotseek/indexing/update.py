@@ -102,6 +102,7 @@ def index(library: Place, roots: Sequence[Place], options: IndexOptions, executo
             for path in found.placeholders:
                 run.reconciler.leave(path)
             run.report.failed += found.unreadable
+            run.report.passed_over += found.passed_over
             run.plan(found.files, options.is_ready)
             run.execute()
             run.reconciler.close(roots, excludes, run.report)

@@ -7,12 +7,16 @@ from typing import Any
 import av
 from av.container import InputContainer
 
+from shotseek.media.identity import WHOLE_BYTES
+
 JUMP_SECONDS = 10
 """FFmpeg's own threshold for a break in the clock."""
 REORDER_SECONDS = 0.5
 _SPLICED_FORMATS = {"mpegts", "mpeg"}
 _SAMPLE_BYTES, _SAMPLES = 8_000_000, (6, 256)
 """The stamps are looked at once in so many bytes, but at no fewer and no more places than these."""
+_SAMPLES_OF_SMALL = 32
+"""A small file is in memory anyway."""
 _SAMPLE_PACKETS = 200
 
 
@@ -30,6 +34,7 @@ def is_broken(container: InputContainer, track: Any) -> bool:
     if not may_break(container) or not container.size:
         return False
     count = min(max(container.size // _SAMPLE_BYTES, _SAMPLES[0]), _SAMPLES[1])
+    count = _SAMPLES_OF_SMALL if container.size <= WHOLE_BYTES else count
     times = []
     try:
         for number in range(count):
@@ -45,4 +50,6 @@ def is_broken(container: InputContainer, track: Any) -> bool:
     steps = [after - before for before, after in pairwise(times)]
     if not steps or not track.duration:
         return True
-    return min(steps) < -REORDER_SECONDS or max(steps) > JUMP_SECONDS + 2 * median(steps)
+    return (
+        min(steps[:-1], default=0) < 0 or steps[-1] < -REORDER_SECONDS or max(steps) > JUMP_SECONDS + 2 * median(steps)
+    )

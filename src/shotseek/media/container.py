@@ -24,6 +24,7 @@ _FORMATS = (
 )
 _OPTIONS = {"format_whitelist": _FORMATS, "protocol_whitelist": "none"}
 _CAMERA_RAW = {".braw", ".r3d", ".crm", ".ari", ".arx", ".nev"}
+_FEW_STILLS = 5
 _PLAYLISTS = (b"#EXTM3U", b"ffconcat", b"file ", b"[playlist]", b"v=0")
 
 
@@ -104,6 +105,8 @@ def _diagnose(path: Place, head: bytes) -> BadFileError:
         return BadFileError(path, "the file is empty")
     if head.lstrip(b"\xef\xbb\xbf \r\n").startswith(_PLAYLISTS):
         return BadFileError(path, "a playlist, not a video: the files that it names are not opened")
+    if head[:4] == b"RIFF" and head[8:12] == b"WEBP":
+        return NotVideoError(path, "a WebP picture, perhaps animated, which is not indexed")
     if head[4:8] == b"ftyp":
         return BadFileError(path, "its index is missing or damaged, as after an unfinished download or recording")
     if path.suffix.lower() in (".ts", ".mts", ".mod") and b"\0" not in head:
@@ -111,10 +114,25 @@ def _diagnose(path: Place, head: bytes) -> BadFileError:
     return BadFileError(path, "not a video format that FFmpeg can read")
 
 
+def picture_tracks(container: InputContainer) -> list[VideoStream]:
+    """Its video tracks, without cover art."""
+    stills = Disposition.attached_pic | Disposition.timed_thumbnails
+    return [track for track in container.streams.video if not track.disposition & stills]
+
+
+def has_picture(container: InputContainer) -> bool:
+    """Whether it is a video, and not sound alone."""
+    return bool(picture_tracks(container))
+
+
+def is_moving(track: VideoStream) -> bool:
+    """Whether a track is more than a few stills, as far as its header tells."""
+    return not 0 < track.frames <= _FEW_STILLS
+
+
 def main_track(path: Place, container: InputContainer) -> VideoStream:
     """The track that a player shows: the default one, else the largest, and never cover art."""
-    stills = Disposition.attached_pic | Disposition.timed_thumbnails
-    tracks = [track for track in container.streams.video if not track.disposition & stills]
+    tracks = picture_tracks(container)
     if not tracks:
         if not container.streams:
             raise BadFileError(path, "it holds no track that can be read")
@@ -128,7 +146,13 @@ def main_track(path: Place, container: InputContainer) -> VideoStream:
     return track
 
 
-def _prominence(track: VideoStream) -> tuple[bool, bool, bool, int]:
+def _prominence(track: VideoStream) -> tuple[bool, bool, bool, bool, int]:
     """Cover art is not always marked as such."""
     moving = track.codec_context.name not in ("mjpeg", "png", "bmp", "webp")
-    return track.frames != 1, moving, bool(track.disposition & Disposition.default), track.width * track.height
+    return (
+        track.frames != 1,
+        is_moving(track),
+        moving,
+        bool(track.disposition & Disposition.default),
+        track.width * track.height,
+    )

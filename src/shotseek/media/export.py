@@ -3,15 +3,16 @@
 import heapq
 import os
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import ExitStack
+from datetime import timedelta
 from fractions import Fraction
 from itertools import chain, repeat, takewhile
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import av
 import numpy as np
 from av.audio.stream import AudioStream
+from av.codec.context import Flags
 from av.container import OutputContainer
 from av.video.reformatter import VideoReformatter
 
@@ -19,16 +20,22 @@ from shotseek.arrays import Picture
 from shotseek.errors import AccessError, UsageError, access_error
 from shotseek.fs.outputs import check_output
 from shotseek.fs.paths import Place
-from shotseek.media.container import open_video
+from shotseek.media.container import has_picture, main_track, open_media, open_video
 from shotseek.media.decoder import Decoder
 from shotseek.media.frame import Frame
-from shotseek.media.packets import Timeline
+from shotseek.media.packets import Timeline, track_packets
 from shotseek.media.packing import Packing
+from shotseek.media.probe import probe
 from shotseek.media.reading import SIDE, Source, Stretch
 from shotseek.media.sound import blocks
+from shotseek.media.tags import frame_rate
+from shotseek.media.timecode import Timecode
+from shotseek.results import VideoInfo
 
 _H264 = ("libx264", {"crf": "16", "preset": "veryfast"}, "aac")
 _VP9 = ("libvpx-vp9", {"crf": "24", "b": "0", "deadline": "realtime", "cpu-used": "6"}, "libopus")
+_PRORES = ("prores_ks", {"profile": "3"}, "pcm_s24le")
+Codec = Literal["h264", "prores", "copy"]
 _KINDS = {".mp4": ("mp4", *_H264), ".mov": ("mov", *_H264), ".mkv": ("matroska", *_H264), ".webm": ("webm", *_VP9)}
 TICK = Fraction(1, 120_000)
 _SAMPLE_RATE = 48_000
@@ -37,27 +44,86 @@ _ANY_SIDE = 1 << 16
 Packets = Iterator["av.Packet[Any]"]
 
 
-def export(source: Place, stretch: Stretch, target: Path, *, force: bool = False) -> None:
-    """The target appears only when it is whole."""
+def export(source: Place, stretch: Stretch, target: Path, *, force: bool = False, codec: Codec | None = None) -> None:
+    """The target appears only when it is whole. A `copy` encodes nothing, and so starts at the key packet before."""
     if target.suffix.lower() not in _KINDS:
         raise UsageError(f"{target}: the name must end in {', '.join(_KINDS)}")
-    check_output(target, force=force, sources=[source])
     container_name, video_codec, options, sound_codec = _KINDS[target.suffix.lower()]
+    if codec == "prores":
+        video_codec, options, sound_codec = _PRORES
+    if (codec == "prores" and container_name not in ("mov", "matroska")) or (
+        codec == "h264" and container_name == "webm"
+    ):
+        raise UsageError(f"{target}: a file of this kind cannot hold {codec}: name it .mov")
+    check_output(target, force=force, sources=[source])
     unfinished = target.with_name(f".shotseek-{os.urandom(4).hex()}.part")
+    tags = _tags(probe(source, or_sound=True).info, stretch.start)
     try:
-        with ExitStack() as stack:
-            timeline = Timeline(*stack.enter_context(open_video(source)))
-            sounds = [track for track in timeline.container.streams.audio if track.codec_context is not None]
-            with unfinished.open("xb") as file, av.open(file, "w", container_name) as output:
-                streams = [_pictures(timeline, stretch, output, video_codec, options)]
+        with (
+            open_media(source) as container,
+            unfinished.open("xb") as file,
+            av.open(file, "w", container_name) as output,
+        ):
+            sounds = [track for track in container.streams.audio if track.codec_context is not None]
+            timeline = Timeline(container, main_track(source, container)) if has_picture(container) else None
+            if codec == "copy" and timeline:
+                streams = _copied(source, timeline, stretch, output)
+            else:
+                streams = [_pictures(timeline, stretch, output, video_codec, options)] if timeline else []
                 streams += [sound(source, track, stretch, output, sound_codec) for track in sounds]
-                for packet in interleaved(streams):
-                    output.mux(packet)
+                output.metadata.update(tags)
+            output.metadata.update({name: tags[name] for name in tags.keys() - {"timecode"}})
+            for packet in interleaved(streams):
+                output.mux(packet)
         unfinished.replace(target)
     except OSError as error:
         raise error if isinstance(error, AccessError) else access_error(target, error) from None
     finally:
         unfinished.unlink(missing_ok=True)
+
+
+def _tags(info: VideoInfo, start: float) -> dict[str, str]:
+    """The date and the timecode of the first frame."""
+    tags, code = {}, Timecode.of(info)
+    if info.recorded:
+        tags["creation_time"] = (info.recorded + timedelta(seconds=start)).isoformat()
+    if info.timecode:
+        tags["timecode"] = code.text(code.frames(start, start)[0])
+    return tags
+
+
+def _copied(source: Place, timeline: Timeline, stretch: Stretch, output: OutputContainer) -> list[Packets]:
+    pictures = takewhile(
+        lambda timed: timeline.seconds(timed.packet.dts or 0) < stretch.end, timeline.packets(stretch.start)
+    )
+    if (first := next(pictures, None)) is None:
+        raise UsageError("the video has no frame in that range")
+    origin = first.time + timeline.origin
+
+    def moved(packets: Packets, stream: Any) -> Packets:
+        for packet in packets:
+            shift, stamp = round(origin / (packet.time_base or 1)), packet.dts if packet.pts is None else packet.pts
+            packet.pts, packet.dts = (stamp or 0) - shift, None if packet.dts is None else packet.dts - shift
+            packet.stream = stream
+            yield packet
+
+    def heard(index: int) -> Packets:
+        with open_media(source) as own:
+            for packet in track_packets(source, own, own.streams[index], first.time):
+                time = float((packet.pts or 0) * (packet.time_base or 0)) - timeline.origin
+                if time >= stretch.end:
+                    return
+                yield from [packet] if time >= first.time else []
+
+    tracks: list[Any] = [timeline.track, *timeline.container.streams.audio]
+    try:
+        streams = [output.add_stream_from_template(track) for track in tracks]
+    except ValueError as error:
+        raise UsageError(
+            f"{source}: its tracks cannot be copied into this kind of file ({error}): name it .mkv"
+        ) from error
+    sources = [(timed.packet for timed in chain([first], pictures)), *(heard(track.index) for track in tracks[1:])]
+    return list(map(moved, sources, streams))
 
 
 def shown(
@@ -117,17 +183,29 @@ def _pictures(
     timeline: Timeline, stretch: Stretch, output: OutputContainer, codec: str, options: dict[str, str]
 ) -> Packets:
     source, scaler = timeline.track, VideoReformatter()
-    stream: Any = output.add_stream(codec, source.guessed_rate or 25, options)
+    stream: Any = output.add_stream(codec, frame_rate(source), options)
     stream.codec_context.time_base = TICK
 
     def picture(frame: Frame) -> av.VideoFrame:
         if not stream.codec_context.is_open:
             _adopt_look(stream, frame.decoded, source.sample_aspect_ratio)
         return scaler.reformat(
-            frame.decoded, stream.width, stream.height, stream.pix_fmt, dst_color_range=stream.color_range
+            _fitted(frame, stream), stream.width, stream.height, stream.pix_fmt, dst_color_range=stream.color_range
         )
 
     return encoded(stream, shown(timeline, stretch), stretch, picture)
+
+
+def _fitted(frame: Frame, stream: Any) -> av.VideoFrame:
+    """A picture whose shape has changed in mid-stream gets bars."""
+    decoded, shape = frame.decoded, float(stream.codec_context.sample_aspect_ratio or 1) * stream.width / stream.height
+    own = decoded.width * frame.stored_pixel_shape / decoded.height
+    if abs(own / shape - 1) < 0.03:
+        return decoded
+    width, height = round(stream.width * min(1, own / shape)), round(stream.height * min(1, shape / own))
+    left, top = (stream.width - width) // 2, (stream.height - height) // 2
+    bars = [(top, stream.height - height - top), (left, stream.width - width - left), (0, 0)]
+    return av.VideoFrame.from_ndarray(np.pad(decoded.to_ndarray(width=width, height=height, format="rgb24"), bars))  # type: ignore[arg-type]
 
 
 def _adopt_look(stream: Any, first: av.VideoFrame, pixel_shape: Fraction | None) -> None:
@@ -136,6 +214,10 @@ def _adopt_look(stream: Any, first: av.VideoFrame, pixel_shape: Fraction | None)
     chroma = "444" if first.width % 2 or first.height % 2 else "420"
     stream.pix_fmt = f"yuv{chroma}p" + ("10le" if first.format.components[0].bits > 8 else "")
     encoder = stream.codec_context
+    if encoder.name == "prores_ks":
+        stream.pix_fmt = "yuv422p10le"
+    if first.interlaced_frame and first.height % 4 == 0:
+        encoder.flags |= Flags.interlaced_dct | Flags.interlaced_me
     encoder.thread_type, encoder.sample_aspect_ratio = "FRAME", pixel_shape or Fraction(1)
     encoder.color_range = first.color_range
     if not first.format.is_rgb and not first.format.has_palette:

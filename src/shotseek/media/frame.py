@@ -18,6 +18,20 @@ from shotseek.media.pictures import fitted_size
 from shotseek.media.views import View
 
 GLANCE_SIDE = 64
+_BT709, _UNSPECIFIED, _BT2020 = 1, 2, 9
+"""Colour matrices, as numbered in ITU-T H.273. Players take untagged HD as BT.709."""
+_UNKNOWN_TO_SCALER = (3, 8, *range(10, 18))
+"""FFmpeg's scaler refuses these, such as YCgCo and ICtCp.
+
+The nearest usual matrix gets their light right, if not their hues.
+"""
+
+
+def _flattened(pixels: Array) -> Picture:
+    """Over white, or over black if what is there is itself nearly white."""
+    alpha = pixels[..., 3:].astype(np.float32) / 255
+    is_light = (pixels[..., :3] * alpha).sum() > 3 * 200 * alpha.sum()
+    return np.asarray(np.rint(pixels[..., :3] * alpha + (1 - alpha) * (0 if is_light else 255)), np.uint8)
 
 
 class DisplayTransform:
@@ -27,6 +41,8 @@ class DisplayTransform:
         self, first: av.VideoFrame, pixel_shape: float, side: int, *, has_vectors: bool, packing: Packing | None = None
     ) -> None:
         self.has_vectors, self.packing = has_vectors, packing
+        self._has_alpha = any(part.is_alpha for part in first.format.components) and not first.format.has_palette
+        self._is_hd = (first.width >= 1280 or first.height > 576) and first.format.name.startswith(("yuv4", "nv", "p0"))
         matrix = first.side_data.get("DISPLAYMATRIX")
         a, b, _, c, d = np.frombuffer(bytes(matrix), np.int32)[:5].tolist() if matrix else (1, 0, 0, 0, 1)
         self.transposed = abs(b) > abs(a)
@@ -82,14 +98,19 @@ class DisplayTransform:
             width, height = height, width
         hdr = frame.color_trc in HDR_TRANSFERS
         method = "AREA" if width <= frame.width else "BICUBIC"
-        pixels = self.scale(frame, width, height, "rgb48le" if hdr else "rgb24", method).to_ndarray()
+        layout = "rgb48le" if hdr else "rgba" if self._has_alpha else "rgb24"
+        pixels = self.scale(frame, width, height, layout, method).to_ndarray()
         if hdr:
             pixels = tone_map(pixels, frame.color_trc)
+        elif self._has_alpha:
+            pixels = _flattened(pixels)
         return np.ascontiguousarray((pixels.swapaxes(0, 1) if self.transposed else pixels)[self.flips])
 
     def scale(self, frame: av.VideoFrame, width: int, height: int, layout: str | None, method: str) -> av.VideoFrame:
         """A frame at another size, and perhaps in another pixel format."""
         key = (width, height, layout)
+        if frame.colorspace in _UNKNOWN_TO_SCALER or (frame.colorspace == _UNSPECIFIED and self._is_hd):
+            frame.colorspace = _BT2020 if frame.colorspace in (10, 14) else _BT709
         if key not in self._scalers:
             self._scalers[key] = VideoReformatter()
         return self._scalers[key].reformat(frame, width, height, layout, interpolation=method, threads=1)
@@ -152,6 +173,12 @@ class Frame:
         """FFmpeg's frame, for this package alone. It is shrunk once a picture has been asked for."""
         self._display, self._shrunk = display, False
 
+    @classmethod
+    def of(cls, picture: Picture, time: float) -> "Frame":
+        """A frame that shows a picture as it is."""
+        decoded = av.VideoFrame.from_ndarray(picture)
+        return cls(decoded, time, DisplayTransform(decoded, 1, max(picture.shape), has_vectors=False))
+
     def fork(self, displays: dict[int, DisplayTransform], side: int) -> "Frame":
         """The same frame for another reader, which keeps its own `displays` and wants another size."""
         if id(self._display) not in displays:
@@ -202,6 +229,11 @@ class Frame:
         stated = self.decoded.side_data.get("STEREO3D")
         kind, flags = np.frombuffer(bytes(stated)[:8], np.int32).tolist() if stated else (0, 0)
         return Packing(kind == 1, None, bool(flags & 1)) if kind in (1, 2) else None
+
+    @property
+    def stored_pixel_shape(self) -> float:
+        """Before any turn."""
+        return self._display.pixel_shape
 
     @property
     def pixel_shape(self) -> float:

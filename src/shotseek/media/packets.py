@@ -18,6 +18,7 @@ from shotseek import heartbeat
 from shotseek.fs.paths import Place
 from shotseek.media import clock
 from shotseek.media.container import main_track
+from shotseek.media.tags import frame_rate
 
 _NEAR_SECONDS = 3
 """The packets of other tracks lie within this of the picture's in the file."""
@@ -47,7 +48,7 @@ class Timeline:
     def __init__(self, container: InputContainer, track: VideoStream) -> None:
         self.container, self.track = container, track
         self.tick = float(track.time_base or 1)
-        self.frame_seconds = 1 / float(track.guessed_rate or track.average_rate or 25)
+        self.frame_seconds = 1 / float(frame_rate(track))
         self.origin = (container.start_time or 0) / av.time_base
         self.is_broken = clock.is_broken(container, track)
         self.stamped = av.format.Flags.no_timestamps not in av.format.Flags(container.format.flags)
@@ -126,7 +127,7 @@ class Timeline:
             stamp = packet.dts if packet.dts is not None else packet.pts
             if stamp is None or not self.stamped:
                 stamp = round(self.origin / self.tick) if previous is None else previous + usual
-                packet.dts, packet.pts = stamp, None
+                packet.dts, packet.pts, packet.duration = stamp, None, usual
             elif self.is_broken and previous is not None:
                 if not -clock.REORDER_SECONDS < (stamp + shift - previous) * self.tick < clock.JUMP_SECONDS:
                     shift = previous + usual - stamp

@@ -10,16 +10,18 @@ from itertools import chain, islice, pairwise
 
 import av
 from av.container import InputContainer
+from av.video.stream import VideoStream
 
 from shotseek.errors import BadFileError, NotVideoError, UsageError
 from shotseek.fs.paths import Place
-from shotseek.media.container import open_media, open_video
+from shotseek.media.container import is_moving, open_media, open_video, picture_tracks
 from shotseek.media.decoder import Decoder
 from shotseek.media.packets import Timeline
 from shotseek.media.packing import Packing, said_of
 from shotseek.media.reading import SIDE, Needs, Source, Stretch, is_dear
 from shotseek.media.sound import sound_tracks
 from shotseek.media.subtitles import has_captions, headings, text_tracks
+from shotseek.media.tags import date_in_packet, frame_rate, timecode_in_packet
 from shotseek.media.views import CHECK_SIDE, judge
 from shotseek.notation import clock, parse_time
 from shotseek.results import VideoInfo
@@ -40,7 +42,7 @@ class Probe:
     """Its `seconds` is what the file claims, and 0 if it claims nothing."""
     segments: list[Stretch]
     complaint: str | None = None
-    """What is wrong with the stereo layout that it was said to have."""
+    """What of it is not indexed as it should be, such as a stereo layout that does not fit."""
     sound_tracks: Sequence[int] = ()
     has_words: bool = False
     """Whether it has subtitle tracks, closed captions, a title or chapters."""
@@ -85,25 +87,43 @@ def _probe_video(path: Place, override: str) -> Probe:
         holders = [*(data.metadata for data in container.streams.data), track.metadata, container.metadata]
         tags = {key.lower(): value for holder in holders for key, value in holder.items()}
         width, height = opening[0].size
+        codec, head = (
+            track.codec_context.codec.canonical_name,
+            bytes(memoryview(first[0].packet)[:8192]) if first else b"",
+        )
         info = VideoInfo(
             seconds=claimed_seconds(timeline),
             size=container.size or 0,
             width=width,
             height=height,
-            codec=track.codec_context.codec.canonical_name,
-            frame_rate=Fraction(track.guessed_rate or track.average_rate or 25),
+            codec=codec,
+            frame_rate=frame_rate(track),
             has_sound=bool(container.streams.audio),
-            recorded=recording_date(tags),
-            timecode=tags.get("timecode"),
+            recorded=recording_date(tags) or date_in_packet(codec, head),
+            timecode=tags.get("timecode") or timecode_in_packet(codec, head),
             reel=tags.get("reel_name") or tags.get("com.apple.proapps.reel"),
         )
         captions = any(has_captions(info.codec, timed.packet) for timed in first)
         words, sounds = captions or bool(text_tracks(container) or headings(container)), sound_tracks(container)
         whole = 0 if timeline.is_broken else (container.duration or 0) / av.time_base
+        complaint = _complaint(container, track)
     seekable = 0 if timeline.is_broken else info.seconds or _seekable_seconds(path)
-    probed = Probe(info, _segments(info, seekable), None, sounds, words, captions, whole)
+    probed = Probe(info, _segments(info, seekable), complaint, sounds, words, captions, whole)
     packing = said_of(path.name, override, opening[0].stated_packing())
     return _as_stereo(path, probed, packing.sized(width, height, opening[0].pixel_shape)) if packing else probed
+
+
+def _complaint(container: InputContainer, track: VideoStream) -> str | None:
+    if track.codec_context.codec_tag in ("dvh1", "dvhe"):
+        return "it is Dolby Vision with no ordinary base layer (profile 5), so its colours are seen wrongly"
+    others = [
+        other
+        for other in picture_tracks(container)
+        if other is not track and is_moving(other) and other.width >= track.width
+    ]
+    if others:
+        return f"only one of its {len(others) + 1} video tracks is indexed"
+    return None
 
 
 def _as_stereo(path: Place, probed: Probe, packing: Packing) -> Probe:
@@ -115,7 +135,7 @@ def _as_stereo(path: Place, probed: Probe, packing: Packing) -> Probe:
     if verdict.fits:
         width, height = packing.eye_size(info.width, info.height)
         info = replace(info, width=width, height=height, stereo=source.stereo)
-    return replace(probed, info=info, complaint=verdict.complaint)
+    return replace(probed, info=info, complaint=verdict.complaint or probed.complaint)
 
 
 def is_cut_short(claimed: float, played: float, frame_seconds: float) -> bool:

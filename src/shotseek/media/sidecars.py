@@ -9,9 +9,8 @@ from shotseek.errors import BadFileError, access_error
 from shotseek.fs.listing import Listing
 from shotseek.fs.paths import Place
 from shotseek.media.cues import Cue, parse
-from shotseek.media.names import SOUND_NAME, VIDEO_NAME
+from shotseek.media.names import SOUND_NAME, SUBTITLE_NAME, VIDEO_NAME
 
-_SUBTITLES = re.compile(r"(?is)[^.].*\.(srt|vtt|webvtt|ass|ssa|ttml|ttml2|dfxp|itt)")
 _FOLDERS = ("subs", "sub", "subtitles", "captions")
 _QUALIFIER = re.compile(r"[._ -]+(?:[^._ -]*[^\d._ ()-][^._ -]*|\d{1,2}(?=\.))$|\.\d{1,2}$")
 """What may follow the video's name, such as `.en`, `_pt-BR`, ` (forced)` or `.2`.
@@ -32,7 +31,9 @@ def _by_video(listing: Listing, folder: Place) -> dict[str, list[Place]]:
     """Each subtitle file goes to the videos with the longest name that its own begins with."""
     entries, found = listing.entries(folder), defaultdict(list)
     nested = [entry for entry in entries if _key(entry.name) in _FOLDERS]
-    files = [entry for each in (folder, *nested) for entry in listing.entries(each) if _SUBTITLES.fullmatch(entry.name)]
+    files = [
+        entry for each in (folder, *nested) for entry in listing.entries(each) if SUBTITLE_NAME.fullmatch(entry.name)
+    ]
     if not files and not nested:
         return {}
     videos = [entry for entry in entries if VIDEO_NAME.fullmatch(entry.name) or SOUND_NAME.fullmatch(entry.name)]
@@ -45,7 +46,7 @@ def _by_video(listing: Listing, folder: Place) -> dict[str, list[Place]]:
             name = _key(videos[0].name)
         found[name].append(file)
     for own in (entry for each in nested for entry in listing.entries(each) if _key(entry.name) in names):
-        found[_key(own.name)] += [entry for entry in listing.entries(own) if _SUBTITLES.fullmatch(entry.name)]
+        found[_key(own.name)] += [entry for entry in listing.entries(own) if SUBTITLE_NAME.fullmatch(entry.name)]
     return found
 
 

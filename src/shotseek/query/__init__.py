@@ -1,6 +1,6 @@
 """What a user can ask for: the typed parts of a query, and the request around them. It imports nothing heavy."""
 
-from shotseek.query.parts import CameraMove, Clip, DepthClip, Image, Phrase, Said, Shown, Sketch, Text, Vector
+from shotseek.query.parts import CameraMove, Clip, DepthClip, Image, Phrase, Said, Shown, Sketch, Sound, Text, Vector
 from shotseek.query.protocol import Option, Part
 
 __all__ = [
@@ -14,6 +14,7 @@ __all__ = [
     "Said",
     "Shown",
     "Sketch",
+    "Sound",
     "Text",
     "Vector",
 ]

@@ -3,10 +3,10 @@
 import os
 import re
 import unicodedata
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any, Literal, get_args
 
 from shotseek import limits
@@ -178,7 +178,7 @@ class Clip(Part):
             return [
                 cls(given["clip"], given.get("start"), given.get("end"), given.get("depth"), given.get("stereo", ""))
             ]
-        if given.keys() & {"start", "end"}:
+        if given.keys() & {"start", "end"} and "sound" not in given:
             raise UsageError("a start and an end choose a range of a clip, but no clip was given")
         if given.get("stereo") and "image" not in given:
             raise UsageError("a stereo layout describes the query's image or clip, but neither was given")
@@ -204,6 +204,46 @@ class Clip(Part):
                 "a hit or a moment is compared as it was indexed, so it takes no start, end, depth or layout"
             )
         return describing.moment(Moment(self.video.video, self.video.start, self.video.end))
+
+
+@dataclass(frozen=True)
+class Sound(Part):
+    """The sound of a range of a video or of a sound file."""
+
+    file: File
+    start: Time | None = None
+    end: Time | None = None
+    name = "sound"
+    options = (Option("sound", "file", "Find where the sound of this video or sound file recurs."),)
+
+    @classmethod
+    def from_options(cls, given: Mapping[str, Any]) -> Sequence[Part]:
+        bounds = () if "clip" in given else (given.get("start"), given.get("end"))
+        return [cls(given["sound"], *bounds)] if "sound" in given else []
+
+    def check(self) -> None:
+        self.load(None)
+
+    def load(self, describing: Describing | None) -> "Callable[[int], Array]":
+        """A function that gives its samples at any rate."""
+        from shotseek.media.probe import checked_range, probe
+        from shotseek.media.sound import mono
+
+        probed = probe(path := _place("sound", self.file), or_sound=True)
+        stretch = checked_range(path, probed.info, self.start, self.end)
+        if not probed.sound_tracks:
+            raise BadFileError(path, "it has no sound")
+        if min(stretch.end, probed.info.seconds) - stretch.start > limits.QUERY_SOUND_SECONDS:
+            raise UsageError(
+                f"{path}: a query's sound may last {limits.QUERY_SOUND_SECONDS // 60} minutes: give a start and an end"
+            )
+        return partial(
+            mono,
+            path,
+            probed.sound_tracks[0],
+            stretch.start,
+            min(stretch.end, stretch.start + limits.QUERY_SOUND_SECONDS),
+        )
 
 
 @dataclass(frozen=True)

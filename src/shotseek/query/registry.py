@@ -9,7 +9,17 @@ from shotseek.errors import UsageError
 from shotseek.query import parts
 from shotseek.query.protocol import Option, Part
 
-_OURS = (parts.Text, parts.Said, parts.Shown, parts.Image, parts.Clip, parts.Sketch, parts.DepthClip, parts.CameraMove)
+_OURS = (
+    parts.Text,
+    parts.Said,
+    parts.Shown,
+    parts.Image,
+    parts.Clip,
+    parts.Sound,
+    parts.Sketch,
+    parts.DepthClip,
+    parts.CameraMove,
+)
 
 
 @cache

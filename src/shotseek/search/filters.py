@@ -9,6 +9,7 @@ import pyarrow as pa
 
 from shotseek.fs.paths import as_folder
 from shotseek.fs.patterns import Patterns
+from shotseek.media.tags import date_in_name, local_time
 from shotseek.query.request import Filters, Orientation
 from shotseek.store.catalog import FilesByVideo
 from shotseek.store.reader import Snapshot
@@ -17,7 +18,7 @@ _SQUARE = 1.05
 
 
 def files_in_scope(snapshot: Snapshot, filters: Filters) -> FilesByVideo:
-    """The files that pass, by video. A file with no recording date is judged by its modification time."""
+    """The files that pass, by video. A file with no recording date is judged by its name, or else its own date."""
     if filters == Filters():
         return snapshot.files_of
     return snapshot.recent(filters, lambda: FilesByVideo(_passing(snapshot, filters)))
@@ -46,10 +47,16 @@ def _passing(snapshot: Snapshot, filters: Filters) -> pa.Table:
         files = files.filter(passes & ((heard == filters.has_sound) | (filters.has_sound is None)))
     if filters.after or filters.before:
         recorded = snapshot.videos["recorded"].take(pc.index_in(files["video"], snapshot.videos["video"]))
-        dates = zip(recorded.to_pylist(), files["mtime_ns"].to_pylist(), strict=True)
-        moments = np.array([datetime.fromisoformat(text).timestamp() if text else ns / 1e9 for text, ns in dates])
+        dates = zip(recorded.to_pylist(), files["path"].to_pylist(), files["mtime_ns"].to_pylist(), strict=True)
+        moments = np.array([_when(*each) for each in dates])
         after = filters.after.timestamp() if filters.after else -np.inf
         files = files.filter(
             (moments >= after) & (moments < (filters.before.timestamp() if filters.before else np.inf))
         )
     return files
+
+
+def _when(recorded: str | None, path: bytes, mtime_ns: int) -> float:
+    name = os.fsdecode(path).replace(os.sep, "/").rpartition("/")[2]
+    named = local_time(datetime.fromisoformat(recorded)) if recorded else date_in_name(name)
+    return named.timestamp() if named else mtime_ns / 1e9

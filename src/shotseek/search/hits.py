@@ -35,7 +35,9 @@ def make_hits(
             Hit(
                 path=locate(best.path),
                 start=start,
-                end=end if ranked.snippet else min(end, snapshot.video(video).info.seconds),
+                end=end
+                if ranked.snippet or start >= snapshot.video(video).info.seconds
+                else min(end, snapshot.video(video).info.seconds),
                 time=round(ranked.time, 6),
                 score=min(round(ranked.score, 6), hits[-1].score) if hits else round(ranked.score, 6),
                 channels={name: round(item.score, 6) for name, item in evidence.items()},

@@ -4,6 +4,7 @@ from collections.abc import Collection, Sequence
 
 from shotseek import limits
 from shotseek.channels.protocol import Candidate, Channel, Query
+from shotseek.errors import NotBuiltError
 from shotseek.fs.paths import Place, locate
 from shotseek.query import Clip
 from shotseek.query.protocol import Part
@@ -78,7 +79,11 @@ class Search:
 
     def _ranker(self, part: Part, *, verifies: bool, by_pictures: bool = False) -> Ranker:
         snapshot, request = self._snapshot, self._request
-        channels = plan.channels_for(snapshot, request, part)
+        try:
+            channels = plan.channels_for(snapshot, request, part)
+        except NotBuiltError:
+            part.check()  # Nobody should build a channel for a query that is itself at fault.
+            raise
         channels = [channel for channel in channels if verifies or not channel.proves] or channels
         channels = [channel for channel in channels if not (by_pictures and channel.sparse)] or channels
         query = Query(part.name, part.load(ClipDescriber(snapshot, channels)), request.method)

@@ -22,6 +22,9 @@ _BLANK = 3.0
 _FLASH = 0.4
 _LEAST_CUT, _LEAST_BLEND, _MOST_STRAY = 1.25, 0.62, 0.22
 _CERTAIN = 10.0
+_STILLS_SECONDS = 0.9
+"""Where frames lie this far apart, each may be a shot, so a cut need not be more sudden than its neighbours."""
+_FROZEN, _INK_LEVELS, _SLIDE_ROWS = 0.12, 12, 5
 
 
 @dataclass(slots=True)
@@ -67,7 +70,8 @@ def _sampled(frames: Iterable[Frame]) -> Iterator[_Sample]:
         if previous:
             sample.change = difference(previous.small, small)
             pairs = [(a, b) for a, b in pairwise([previous.frame, *frame.skipped, frame]) if not b.continues]
-            if pairs and sample.change > min(20, max(2.5, 1.3 * previous.change)):
+            is_sparse = frame.time - previous.time >= _STILLS_SECONDS
+            if pairs and sample.change > (8 if is_sparse else min(20, max(2.5, 1.3 * previous.change))):
                 steps = [difference(a.glance, b.glance) for a, b in pairs]
                 before, after = pairs[int(np.argmax(steps))]
                 sample.jump, sample.jump_time = (before.glance, after.glance), after.time
@@ -112,8 +116,13 @@ def _judge(near: list[_Sample], at: int) -> _Sample:
 
 def _is_cut(near: list[_Sample], at: int) -> bool:
     sample = near[at]
+    if _is_new_slide(near, at):
+        sample.jump_time = sample.jump_time or sample.time
+        return True
     if sample.jump is None:
         return False
+    if at and not sample.frame.continues and sample.time - near[at - 1].time >= _STILLS_SECONDS:
+        return _novelty(*sample.jump) > _LEAST_CUT * 0.8
     size = difference(*sample.jump)
     around = [
         other.change for other in near[max(1, at - 3) : at + 4] if other is not sample and not other.frame.continues
@@ -128,6 +137,21 @@ def _is_cut(near: list[_Sample], at: int) -> bool:
     before = [other for other in near[:at] if other.time >= sample.time - _FLASH] or [near[at - 1]]
     after = [other for other in near[at:] if other.time <= sample.time + _FLASH]
     return min(difference(a.small, b.small) for a in before for b in after) > 0.45 * sample.change
+
+
+def _is_new_slide(near: list[_Sample], at: int) -> bool:
+    """Between two frozen pictures, a change in several lines is a new slide. A pointer or a clock changes fewer."""
+    sample, others = near[at], [other for other in near[1:] if other is not near[at]]
+    if (
+        not at
+        or sample.change < 2 * _FROZEN
+        or any(o.change > _FROZEN for o in others if abs(o.time - sample.time) < 0.8)
+    ):
+        return False
+    if sample.time - near[0].time < 0.8 or near[-1].time - sample.time < 0.8:
+        return False
+    changed = cv2.absdiff(near[at - 1].frame.glance, sample.frame.glance).max(axis=2) > _INK_LEVELS
+    return bool((changed.sum(axis=1) >= 6).sum() >= _SLIDE_ROWS)
 
 
 def _novelty(a: Array, b: Array) -> float:

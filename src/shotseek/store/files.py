@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import time
 from contextlib import suppress
 from pathlib import Path
 
@@ -10,6 +11,9 @@ from shotseek.fs.urls import Url, retried
 
 UNFINISHED = r"(\.[0-9a-f]{8})?\.part"
 """What `replace_file` adds to a name while it writes, as a regular expression."""
+
+
+_WINDOWS_TRIES = 250
 
 
 def entries_of(folder: Place) -> list[Place]:
@@ -49,10 +53,20 @@ def replace_file(path: Place, content: bytes) -> None:
     try:
         unfinished.write_bytes(content)
         flush(unfinished)
-        unfinished.replace(path)
+        _replace(unfinished, path)
     finally:
         unfinished.unlink(missing_ok=True)
     flush(path.parent)
+
+
+def _replace(source: Path, target: Path) -> None:
+    """Windows refuses while any reader has the target open, which is never for long."""
+    for _ in range(_WINDOWS_TRIES if os.name == "nt" else 0):
+        with suppress(PermissionError):
+            source.replace(target)
+            return
+        time.sleep(0.02)
+    source.replace(target)
 
 
 def remove_tree(folder: Place) -> None:

@@ -121,3 +121,13 @@ def storage_errors(folder: Place, doing: str) -> Iterator[None]:
         if isinstance(error, FileNotFoundError) or not (system or getattr(error, "strerror", None)):
             raise DamagedLibraryError(folder, cause[:200]) from error
         raise LibraryError(f"{folder}: the library cannot be {doing}: {cause}") from error
+
+
+def check_processor() -> None:
+    """Lance would die of an illegal instruction on an x86 processor without AVX2."""
+    from numpy._core._multiarray_umath import __cpu_features__ as features
+
+    if features.get("SSE2") and not features.get("AVX2"):
+        raise LibraryError(
+            "this processor lacks AVX2, which shotseek needs: Intel's have it since 2013, AMD's since 2015"
+        )

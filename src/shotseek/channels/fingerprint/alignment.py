@@ -112,7 +112,7 @@ def _refit(time_map: TimeMap, chunks: list[Chunk]) -> TimeMap:
         if abs(plain - speed) * np.ptp(times) < max(0.1, 1.2 * min(np.median(np.diff(times)), 0.4)):
             speed = plain
             break
-    speed = np.clip(speed, 0.62, 1.6)
+    speed = np.clip(speed, 0.48, 2.1)
     return TimeMap(float(speed), float(np.median(partners - speed * times)))
 
 

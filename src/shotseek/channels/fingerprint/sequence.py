@@ -77,7 +77,7 @@ class ThumbnailSequence:
         return cls.stored(between, start, end)
 
     @classmethod
-    def decoded(cls, source: Source, seconds: float) -> "ThumbnailSequence":
+    def decoded(cls, source: Source, start: float, end: float) -> "ThumbnailSequence":
         """From the file itself, with nothing skimmed."""
 
         def read(since: float, until: float) -> Block:
@@ -86,11 +86,21 @@ class ThumbnailSequence:
                 held = [(frame.time, tiny(frame.glance)) for frame in reading if reading.owns(frame.time)]
             return (np.array([time for time, _ in held]), np.array([p for _, p in held])) if held else _unpacked(None)
 
-        return cls(read, 0, seconds, block_seconds=6)
+        return cls(read, start, end, block_seconds=6)
+
+    def reversed(self) -> "ThumbnailSequence":
+        """The same played backwards, over the same range of time."""
+
+        def read(since: float, until: float) -> Block:
+            times, pictures = self.between(self.start + self.end - until + 1e-6, self.start + self.end - since + 1e-6)
+            return self.start + self.end - times[::-1], pictures[::-1]
+
+        return ThumbnailSequence(read, self.start, self.end)
 
     def between(self, start: float, end: float) -> tuple[Array, Array]:
         """The times and pictures from `start` up to `end`."""
         first, last = (math.floor(min(max(time, self.start), self.end) / self._block_seconds) for time in (start, end))
+        start, end = max(start, self.start - 1e-3), min(end, self.end + 1e-3)
         times, pictures = [], []
         for block_times, block_pictures in map(self._block, range(first, max(first, last) + 1)):
             inside = slice(*block_times.searchsorted([start, end]))

@@ -15,11 +15,11 @@ CROPS: list[Box] = [
     (0, 0, 1, 1),
     *(
         (x * (1 - size), y * (1 - size), size, size)
-        for size, places in ((0.9, 3), (0.8, 5), (0.7, 3))
+        for size, places in ((0.9, 3), (0.8, 5), (0.7, 4), (0.62, 5), (0.54, 7))
         for x, y in product(np.linspace(0, 1, places).tolist(), repeat=2)
     ),
     # The middle of a wide picture at 4:3, square or upright, and the other way round.
-    *(((1 - size) / 2, 0, size, 1) for size in (0.75, 0.56, 0.32)),
+    *(((1 - size) / 2, 0, size, 1) for size in (0.75, 0.56, 0.42, 0.32)),
     *((0, (1 - size) / 2, 1, size) for size in (0.75, 0.56, 0.32)),
 ]
 TURNS = [

@@ -6,7 +6,9 @@ import numpy as np
 
 from shotseek.arrays import Array
 
-SPEEDS = np.array([1, 24 / 25, 25 / 24, *(s**k for s in (1.1, 1.15, 1.2, 1.25, 4 / 3, 1.42, 1.5) for k in (1, -1))])
+SPEEDS = np.array(
+    [1, 24 / 25, 25 / 24, *(s**k for s in (1.1, 1.15, 1.2, 1.25, 4 / 3, 1.42, 1.5, 1.65, 1.8, 2) for k in (1, -1))]
+)
 LEAST_FIT = 0.55
 
 

@@ -6,7 +6,8 @@ from fractions import Fraction
 
 from shotseek.results import VideoInfo
 
-_USUAL_RATES = [*map(Fraction, (24, 25, 30, 48, 50, 60)), *(Fraction(n * 1000, 1001) for n in (24, 30, 48, 60))]
+USUAL_RATES = [*map(Fraction, (24, 25, 30, 48, 50, 60)), *(Fraction(n * 1000, 1001) for n in (24, 30, 48, 60))]
+_HIGH_RATES = [Fraction(100), Fraction(120), Fraction(120_000, 1001), Fraction(240)]
 
 
 @dataclass(frozen=True)
@@ -21,8 +22,12 @@ class Timecode:
     def of(cls, info: VideoInfo) -> "Timecode":
         """A video's own timecode, or one from zero at its rate."""
         # A phone's variable rate averages near a usual one, and editing systems take it for that.
-        usual = min(_USUAL_RATES, key=lambda rate: abs(rate - info.frame_rate))
-        rate = usual if abs(usual - info.frame_rate) < usual / 30 else max(info.frame_rate, Fraction(1))
+        usual = min([*USUAL_RATES, *_HIGH_RATES], key=lambda rate: abs(rate - info.frame_rate))
+        rate = (
+            usual
+            if abs(usual - info.frame_rate) < usual / 30
+            else max(info.frame_rate.limit_denominator(2), Fraction(1))
+        )
         parts = re.fullmatch(r"(\d+):(\d+):(\d+)([:;.,])(\d+)", info.timecode or "")
         if not parts:
             return cls(rate)

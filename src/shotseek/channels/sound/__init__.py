@@ -1,0 +1,1 @@
+"""The same sound, by landmark hashes."""
