@@ -24,6 +24,7 @@ from shotseek.results import (
     Status,
     Step,
     Tag,
+    Topic,
     Video,
     VideoInfo,
 )
@@ -52,6 +53,7 @@ __all__ = [
     "Status",
     "Step",
     "Tag",
+    "Topic",
     "Video",
     "VideoInfo",
 ]

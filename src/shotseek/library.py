@@ -17,6 +17,7 @@ from threadpoolctl import ThreadpoolController
 
 from shotseek import checks, limits
 from shotseek.arrays import Array
+from shotseek.bins import GONE, Bins
 from shotseek.channels import registry
 from shotseek.channels.columns import array_of
 from shotseek.channels.semantic.channel import WIDTH, embed, embed_text
@@ -46,6 +47,7 @@ from shotseek.indexing.devices import Choice
 from shotseek.indexing.watch import watch
 from shotseek.media.export import Codec, export, frame_at
 from shotseek.media.packing import parse_override
+from shotseek.media.pictures import encode_thumbnail
 from shotseek.media.probe import checked_range, probe
 from shotseek.media.reading import Source, Stretch
 from shotseek.notation import parse_time
@@ -70,6 +72,7 @@ from shotseek.results import (
     Spare,
     Status,
     Tag,
+    Topic,
     Video,
     VideoInfo,
 )
@@ -80,6 +83,7 @@ from shotseek.search.plan import built_channel, channels_to_build
 from shotseek.search.run import Search
 from shotseek.search.shots import Selector, find_shots
 from shotseek.search.tags import shot_table, tag
+from shotseek.search.topics import topics
 from shotseek.search.transcript import transcript
 from shotseek.shots.zncc import parse_count
 from shotseek.store.estimate import build_seconds, unbuilt
@@ -324,10 +328,26 @@ class Library:
         """An indexed video by its content id: where it is, and its shots."""
         return self._read(lambda snapshot: browse.video_of(snapshot, video))
 
-    def latest(self, count: int) -> list[Hit]:
-        """The videos whose files were changed last, each as one hit."""
-        count = checks.count("count", count, limits.TOP)
-        return self._read(lambda snapshot: browse.latest(snapshot, count))
+    def latest(self, count: int, *, order: browse.Order = "changed", **filters: Any) -> list[Hit]:
+        """The videos that pass `search`'s filters, each as one hit. By default, those changed last come first."""
+        checks.choice("order", order, get_args(browse.Order))
+        request = checks.request("any", top=count, **filters)
+        return self._read(
+            lambda snapshot: browse.listed(snapshot, files_in_scope(snapshot, request.filters), order, count)
+        )
+
+    def folders(self, within: File | None = None) -> list[tuple[Place, int]]:
+        """The folders just inside one, or else the indexed ones, each with its number of videos."""
+        return self._read(lambda snapshot: browse.folders_in(snapshot, resolve(within) if within else None))
+
+    def topics(self) -> list[Topic]:
+        """The kinds of footage that the library has most of."""
+        return self._read(lambda snapshot: snapshot.derived("topics", lambda: topics(snapshot)), filled=True)
+
+    @property
+    def bins(self) -> Bins:
+        """The user's lists of hits, and saved searches."""
+        return Bins(self.path, self._read)
 
     def thumbnails(self, hits: Sequence[Hit | Moment]) -> list[bytes]:
         """JPEGs of the key frames nearest the hits' best moments. They need no video, so offline hits have them."""
@@ -365,7 +385,7 @@ class Library:
         A timeline is cut to the frame, with `handles` of so many seconds, and has `weak` hits only if asked.
         """
         checks.choice("the format", kind, get_args(Format))
-        hits = [hit for hit in hits if weak or kind == "csv" or not hit.weak]
+        hits = [hit for hit in hits if (weak or kind == "csv" or not hit.weak) and str(hit.path) != GONE]
         records = self._read(lambda snapshot: [snapshot.video(_video_id(snapshot, hit)) for hit in hits])
         hits = hits if kind == "csv" else for_timeline(hits, records, parse_time(handles))
         return render([(hit, record.info) for hit, record in zip(hits, records, strict=True)], kind, rate, title)
@@ -376,6 +396,17 @@ class Library:
 
         check_output(local(file), force=force)
         write_sheet(local(file), hits, self.thumbnails(hits))
+
+    def write_storyboard(self, video: File, shots: Sequence[Shot], file: File, *, force: bool = False) -> None:
+        """Write a contact sheet of some shots of any video."""
+        from shotseek.export.sheet import write_sheet
+
+        check_output(local(file), force=force, sources=[path := resolve(video)])
+        source = Source(path, probe(path).info.stereo)
+        hits = [
+            Hit(path, s.start, s.end, (s.key_frames or [s.start])[len(s.key_frames) // 2], 0, {}, "") for s in shots
+        ]
+        write_sheet(local(file), hits, [encode_thumbnail(frame_at(source, hit.time)) for hit in hits])
 
     def export(
         self,
@@ -421,6 +452,8 @@ class Library:
         for number, hit in enumerate(hits, 1):
             own = hit.path.suffix.lower() if codec == "copy" and hit.path.suffix.lower() in (".mp4", ".mov") else suffix
             try:
+                if isinstance(hit, Hit) and hit.offline:
+                    raise MissingFileError(hit.path, "it is offline, or has changed since it was indexed")
                 target = local(folder) / clip_name(number, hit.path, hit.start, own)
                 self.export(hit.path, hit.start, hit.end, target, force=force, codec=codec, handles=handles)
                 written.append(target)

@@ -134,6 +134,15 @@ class Moment:
 
 
 @dataclass(frozen=True)
+class Topic:
+    """A kind of footage that a library has much of."""
+
+    name: str
+    share: float
+    example: Hit
+
+
+@dataclass(frozen=True)
 class Line:
     """Some words of a video, and the channel that they are from."""
 

@@ -3,9 +3,10 @@ import io
 import json
 import os
 import shutil
+import zipfile
 
 import pytest
-from footage import need, photo, serving
+from footage import need, pan, photo, serving, wait_for, write
 from PIL import Image
 from playwright.sync_api import expect, sync_playwright
 
@@ -82,15 +83,17 @@ def test_a_dropped_picture_is_a_chip_that_outlasts_a_reload(page):
 
 
 @pytest.mark.parametrize("text", ["a cat", "a rocket"], ids=["as it is", "converted"])
-def test_playback_starts_at_the_hits_second(page, site, text):
+def test_playback_starts_just_before_the_best_moment(page, site, text):
     hit = site.get("/api/search", params={"text": text}).json()[0]
     search(page, text)
     best(page).hover()
     assert hit["start"] <= until(page, "v.played.length", ".tile video") < hit["end"]
     best(page).locator(".frame").click()
     until(page, "v.played.length")
-    assert page.locator("video").evaluate("v => v.played.start(0)") == pytest.approx(hit["time"], abs=0.15)
-    expect(page.locator(".why")).to_contain_text("100%")
+    assert page.locator("video").evaluate("v => v.played.start(0)") == pytest.approx(
+        max(hit["start"], hit["time"] - 1.5), abs=0.15
+    )
+    expect(page.locator(".why")).to_contain_text(f"Relevance {round(100 * hit['relevance'])}%")
     page.get_by_role("button", name="Copy path").click()
     assert page.evaluate("navigator.clipboard.readText()").startswith(f"{hit['path']} 0:")
     page.keyboard.press("Escape")
@@ -136,7 +139,7 @@ def test_copies_play_side_by_side_in_step(page):
 
 def test_the_library_names_failures_and_fits_a_phone(page):
     page.set_viewport_size({"width": 360, "height": 700})
-    for view in ("Search", "Copies", "Library"):
+    for view in ("Search", "Browse", "Bins", "Copies", "Library"):
         page.get_by_role("link", name=view, exact=True).click()
         assert page.evaluate("document.documentElement.scrollWidth") <= 360
     expect(page.locator("#library")).to_contain_text("broken.mp4The file is empty")
@@ -177,3 +180,83 @@ def test_a_sketch_drawn_with_the_mouse_builds_its_channel_and_finds_its_shot(pag
             {"name": "a.json", "mimeType": "", "buffer": json.dumps(saved).encode()}
         )
         expect(best(page)).to_contain_text("rightward")
+
+
+def test_a_first_start_with_no_terminal_and_work_that_outlasts_a_restart(page, folder):
+    write(folder / "trip" / "a.mp4", pan("cat", 2) + pan("rocket", 4))
+    (folder / "trip" / "a.srt").write_text("1\n00:00:03,000 --> 00:00:05,000\nWe have <img src=x> ignition\n")
+    with serving() as (process, client):
+        page.goto(process.address)
+        page.get_by_role("button", name="Choose a folder").click()
+        page.get_by_label("Folder", exact=True).fill(str(folder))
+        page.get_by_role("button", name="Use this folder").click()
+        expect(page.locator("#chooser")).to_contain_text("1 video, about 6 s")
+        page.get_by_role("button", name="Start").click()
+        expect(page.locator(".tile")).to_have_count(1)
+        wait_for(lambda: client.get("/api/library").json()["indexing"]["state"] == "watching")
+        page.get_by_role("button", name="Narrow").click()
+        page.get_by_label("Said", exact=True).fill("ignition")
+        page.keyboard.press("Enter")
+        expect(page.locator(".chip")).to_have_text("Said: ignition")
+        expect(page.locator(".tile mark")).to_have_text("ignition")
+        best(page).locator(".frame").click()
+        page.locator(".transcript button").click()
+        until(page, "v.currentTime >= 3")
+        page.keyboard.press("k")
+        for time, key in ((1, "i"), (2.5, "o")):
+            page.locator("#player video").evaluate(f"v => {{ v.currentTime = {time} }}")
+            page.keyboard.press(key)
+        page.get_by_role("button", name="Keep in the bin").click()
+        expect(page.locator("#toast")).to_have_text("Kept in Selection")
+    (folder / "trip").rename(folder / "moved")
+    with serving() as (process, client):
+        wait_for(lambda: "moved" in client.get("/api/bin?name=Selection").json()[0]["path"])
+        page.goto(process.address)
+        page.get_by_role("link", name="Bins").click()
+        page.get_by_label("Note on").fill("=lift-off")
+        with page.expect_response("**/api/bin?*"):
+            page.keyboard.press("Tab")
+        with page.expect_download() as download:
+            page.locator("#bins").get_by_role("button", name="CSV").click()
+        assert "moved/a.mp4,1.0,2.5" in (text := download.value.path().read_text()) and "'=lift-off" in text
+        assert zipfile.ZipFile(
+            io.BytesIO(client.get("/api/bin/export?name=Selection&format=zip").content)
+        ).namelist() == ["001 a 1.0.mp4"]
+        page.get_by_role("link", name="Browse").click()
+        page.locator("summary").click()
+        page.get_by_label(f"Show {folder}/moved").click()
+        expect(page.locator(".chip")).to_have_text("Folder: videos/moved")
+        client.post("/api/folders", json={"path": str(folder), "action": "forget"})
+        wait_for(lambda: client.get("/api/library").json()["status"]["videos"] == 0)
+        assert client.get("/api/bin?name=Selection").json()[0]["offline"]
+
+
+def test_a_reading_can_be_undone_and_weak_hits_lie_behind_a_line(page):
+    search(page, "coffee then a rocket")
+    expect(best(page)).to_contain_text("0:00 – 0:12programme.mkv")
+    page.get_by_role("button", name="Take it as it is").click()
+    expect(page.locator(".chip")).to_have_text("As typed")
+    search(page, "a cat")
+    expect(page.locator("#grid > li").nth(1)).to_contain_text("Weak hits")
+    page.get_by_role("button", name="All relevant").click()
+    expect(page.locator(".tile")).to_have_count(1)
+
+
+def test_a_box_drawn_on_a_frame_is_searched(page):
+    search(page, "a cat")
+    best(page).locator(".frame").click()
+    until(page, "v.played.length")
+    page.get_by_role("button", name="Search by a part").click()
+    for key in ("Shift+ArrowRight", "ArrowUp", "Enter"):
+        page.keyboard.press(key)
+    expect(page.locator(".chip").last).to_have_text("Part of the picture")
+    expect(best(page)).to_contain_text("pets.mp4")
+
+
+def test_others_cannot_list_or_add_folders(tmp_path):
+    with serving("--host", "0.0.0.0") as (_, client):
+        assert (
+            client.get("/api/folders").status_code
+            == client.post("/api/folders", json={"path": str(tmp_path)}).status_code
+            == 403
+        )

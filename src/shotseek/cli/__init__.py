@@ -6,7 +6,7 @@ from contextlib import suppress
 
 import typer
 
-from shotseek.cli import copies, evaluate, export, index, inspect, search, serve
+from shotseek.cli import bins, copies, evaluate, export, index, inspect, search, serve
 from shotseek.cli.output import complain, show_log
 from shotseek.errors import ShotseekError, UsageError
 
@@ -37,6 +37,8 @@ for command in (
     index.move,
 ):
     app.command()(command)
+app.command("list")(inspect.list_videos)
+app.command("bin")(bins.bins)
 app.command("eval")(evaluate.evaluate)
 
 

@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 
 import typer
 
+from shotseek import limits
 from shotseek.cli import options
 from shotseek.cli.output import complain, print_json, say, say_table, size
 from shotseek.export.transcripts import render_transcript
@@ -21,17 +22,58 @@ def shots(
     k: Annotated[
         str, typer.Option("--k", metavar="N|elbow", help="For zncc: clusters in each group of pictures.")
     ] = "5",
+    sheet: Annotated[
+        str | None, typer.Option(metavar="FILE", help="Also write a storyboard: PNG, JPEG or PDF.")
+    ] = None,
+    force: options.Force = False,
     stereo: options.Stereo = None,
     library: options.LibraryPath = None,
     as_json: options.Json = False,
 ) -> None:
     """List the shots and key frames of one video."""
     found = options.open_library(library).shots(file, key_frames=key_frames, k=k, stereo=stereo)
+    if sheet:
+        options.open_library(library).write_storyboard(file, found, sheet, force=force)
     if as_json:
         print_json(found)
         return
     rows = [[str(n), clock(s.start), clock(s.end), " ".join(map(clock, s.key_frames))] for n, s in enumerate(found, 1)]
     say_table([["shot", "start", "end", "key frames"], *rows])
+
+
+def list_videos(
+    within: Annotated[str | None, typer.Argument(metavar="[FOLDER]", help="Only the videos here.")] = None,
+    order: Annotated[Literal["name", "newest", "oldest", "longest", "changed"], typer.Option("--sort")] = "name",
+    after: Annotated[str | None, typer.Option(metavar="DATE")] = None,
+    before: Annotated[str | None, typer.Option(metavar="DATE")] = None,
+    topics: Annotated[bool, typer.Option("--topics", help="List what the library has most of, instead.")] = False,
+    library: options.LibraryPath = None,
+    as_json: options.Json = False,
+) -> None:
+    """List the library's videos."""
+    opened = options.open_library(library)
+    if topics:
+        print_json(opened.topics()) if as_json else say_table([[f"{t.share:.0%}", t.name] for t in opened.topics()])
+        return
+    videos = [
+        (hit, opened.info(hit))
+        for hit in opened.latest(limits.TOP, order=order, within=within, after=after, before=before)
+    ]
+    if as_json:
+        print_json(
+            [{"path": hit.path, "video": hit.video, "offline": hit.offline, **vars(info)} for hit, info in videos]
+        )
+        return
+    rows = [
+        [
+            clock(info.seconds),
+            f"{info.width}x{info.height}",
+            str(info.recorded or "")[:10],
+            f"{hit.path}{'  (offline)' * hit.offline}",
+        ]
+        for hit, info in videos
+    ]
+    say_table([["length", "size", "recorded", "file"], *rows])
 
 
 def transcript(

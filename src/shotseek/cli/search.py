@@ -87,6 +87,8 @@ def search(
         bool | None, typer.Option("--with-sound/--silent", help="Only video with, or without, sound.")
     ] = None,
     weak: Annotated[bool, typer.Option("--weak", help="Keep weak hits in a timeline, or among clips.")] = False,
+    into: Annotated[str | None, typer.Option("--bin", metavar="NAME", help="Also add the hits to this bin.")] = None,
+    saved: Annotated[str | None, typer.Option(metavar="NAME", help="Run a saved search.")] = None,
     sheet: Annotated[
         str | None, typer.Option(metavar="FILE", help="Also write a contact sheet: PNG, JPEG or PDF.")
     ] = None,
@@ -120,7 +122,7 @@ def search(
     opened, report = options.open_library(library), IndexReport()
     arguments: dict[str, Any] = {name: value for name, value in parts.items() if value is not None}
     request = checks.request(
-        " ".join(words or ()),
+        saved or " ".join(words or ()),
         like=list(map(_example, like or ())),
         unlike=list(map(_example, unlike or ())),
         weights=parse_pairs(weight),
@@ -146,6 +148,12 @@ def search(
         settings=parse_pairs(settings),
         **arguments,
     )
+    if saved is not None:
+        if saved not in opened.bins.searches():
+            raise UsageError(
+                f"there is no saved search named {saved!r}; there are: {', '.join(opened.bins.searches()) or 'none'}"
+            )
+        request = checks.request(**{"top": None if every else top, **opened.bins.searches()[saved]})
     if within is not None:
         tuned = {f"{name}.{key}": value for name, own in request.settings.items() for key, value in own.items()}
         with showing_progress() as progress:
@@ -167,6 +175,8 @@ def search(
         str(details["note"]) for hit in hits for details in hit.details.values() if "note" in details
     ):
         complain(note)
+    if into is not None:
+        opened.bins.add(into, [hit for hit in hits if weak or not hit.weak])
     if sheet:
         opened.write_sheet(hits, sheet, force=force)
     delivered = delivery.hand_over(opened, hits, weak=weak) if kind or output else True

@@ -17,6 +17,9 @@ def serve(
         typer.Option(metavar="T", envvar="SHOTSEEK_TOKEN", help="Else SHOTSEEK_TOKEN, else the library's own."),
     ] = None,
     browser: Annotated[bool, typer.Option("--browser/--no-browser", help="Open the page.")] = True,
+    remote_folders: Annotated[
+        bool, typer.Option("--remote-folders", help="Let the page choose folders also when others can reach it.")
+    ] = False,
     channels: options.AddedChannels = "",
     workers: options.Workers = None,
     library: options.LibraryPath = None,
@@ -35,6 +38,7 @@ def serve(
         port=port,
         token=token,
         browser=browser,
+        remote_folders=remote_folders,
         channels=channels,
         workers=workers,
         announce=announce,

@@ -84,6 +84,9 @@ class Decoder:
                 )
             stamp = decoded.best_effort_timestamp
             time = packet_time if stamp is None else self.timeline.seconds(stamp)
+            if not self.timeline.stamped and stamp is not None:
+                # A raw stream's frame bears the time of the packet that let it out of the decoder.
+                time = round(time - self._codec.reorder_depth * self.timeline.frame_seconds, 6)
             if self._last is not None and time <= self._last:
                 time = round(self._last + min(self.timeline.frame_seconds, 1e-3 if stamp is not None else 1), 6)
             self._last = time

@@ -18,6 +18,14 @@ from shotseek.media.reading import Source, Stretch
 from shotseek.results import VideoInfo
 
 _MOST_RATE = 30
+_SOUND_TYPES = {
+    ".mp3": "audio/mpeg",
+    ".wav": "audio/wav",
+    ".flac": "audio/flac",
+    ".m4a": "audio/mp4",
+    ".aac": "audio/aac",
+}
+_SOUND_TYPES |= dict.fromkeys((".ogg", ".oga", ".opus"), "audio/ogg")
 _FRAGMENTS = {"movflags": "empty_moov+default_base_moof+frag_keyframe", "frag_duration": "200000", "flush_packets": "1"}
 _QUICK = {"crf": "24", "preset": "ultrafast", "tune": "zerolatency", "g": "30"}
 
@@ -25,6 +33,8 @@ _QUICK = {"crf": "24", "preset": "ultrafast", "tune": "zerolatency", "g": "30"}
 def direct_type(path: Place, info: VideoInfo) -> str | None:
     """The media type of a file that browsers play as it is. QuickTime's sound is often PCM, which they drop."""
     suffix = path.suffix.lower()
+    if not info.width:
+        return _SOUND_TYPES.get(suffix)
     if info.stereo or info.codec not in ("h264", "vp8", "vp9", "av1") or (suffix == ".mov" and info.has_sound):
         return None
     return {".mp4": "video/mp4", ".m4v": "video/mp4", ".mov": "video/mp4", ".webm": "video/webm"}.get(suffix)

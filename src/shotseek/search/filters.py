@@ -7,6 +7,7 @@ from typing import get_args
 import numpy as np
 import pyarrow as pa
 
+from shotseek.arrays import Array
 from shotseek.fs.paths import as_folder
 from shotseek.fs.patterns import Patterns
 from shotseek.media.tags import date_in_name, local_time
@@ -46,14 +47,20 @@ def _passing(snapshot: Snapshot, filters: Filters) -> pa.Table:
         passes &= (shape == filters.orientation) | (filters.orientation is None)
         files = files.filter(passes & ((heard == filters.has_sound) | (filters.has_sound is None)))
     if filters.after or filters.before:
-        recorded = snapshot.videos["recorded"].take(pc.index_in(files["video"], snapshot.videos["video"]))
-        dates = zip(recorded.to_pylist(), files["path"].to_pylist(), files["mtime_ns"].to_pylist(), strict=True)
-        moments = np.array([_when(*each) for each in dates])
+        moments = dates(snapshot, files)
         after = filters.after.timestamp() if filters.after else -np.inf
         files = files.filter(
             (moments >= after) & (moments < (filters.before.timestamp() if filters.before else np.inf))
         )
     return files
+
+
+def dates(snapshot: Snapshot, files: pa.Table) -> Array:
+    """When each of some files was recorded, as a POSIX time."""
+    import pyarrow.compute as pc
+
+    recorded = snapshot.videos["recorded"].take(pc.index_in(files["video"], snapshot.videos["video"]))
+    return np.array(list(map(_when, recorded.to_pylist(), files["path"].to_pylist(), files["mtime_ns"].to_pylist())))
 
 
 def _when(recorded: str | None, path: bytes, mtime_ns: int) -> float:

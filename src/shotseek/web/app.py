@@ -8,12 +8,13 @@ from fastapi import FastAPI, Request
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import Response
 from fastapi.staticfiles import StaticFiles
+from starlette.requests import ClientDisconnect
 
 from shotseek import errors
 from shotseek.notation import printable
 from shotseek.query import registry
 from shotseek.results import to_json
-from shotseek.web import library_routes, media_routes, search_routes
+from shotseek.web import bin_routes, folder_routes, library_routes, media_routes, search_routes
 from shotseek.web.guard import Guard
 from shotseek.web.schemas import Failure, Json
 from shotseek.web.services import Services
@@ -38,13 +39,14 @@ def create_app(services: Services, token: str, own_name: str | None) -> FastAPI:
         responses={"4XX": {"model": Failure}},
     )
     app.state.services = services
-    for routes in (search_routes, media_routes, library_routes):
+    for routes in (search_routes, media_routes, library_routes, folder_routes, bin_routes):
         app.include_router(routes.router, prefix="/api")
     app.add_api_route("/options.js", _options, include_in_schema=False)
     mimetypes.add_type("text/javascript", ".js")  # Windows may have another in its registry.
     app.mount("/", StaticFiles(directory=Path(__file__).with_name("page"), html=True))
     app.add_middleware(Guard, token=token, own_name=own_name)
     app.add_exception_handler(errors.ShotseekError, _failure)
+    app.add_exception_handler(ClientDisconnect, lambda request, error: Response(status_code=400))
     app.add_exception_handler(RequestValidationError, _misuse)
     return app
 

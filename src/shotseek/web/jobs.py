@@ -1,16 +1,20 @@
 """What the server has other processes do, as it decodes video."""
 
 import json
+import tempfile
+import zipfile
 from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from shotseek import limits
 from shotseek.errors import BadFileError
+from shotseek.export.formats import Format
 from shotseek.fs.paths import Place
 from shotseek.media import playback
 from shotseek.media.reading import Source, Stretch
-from shotseek.results import CopyGroup, Hit
+from shotseek.notation import printable
+from shotseek.results import CopyGroup, Hit, Piece
 
 if TYPE_CHECKING:
     from shotseek.library import Library
@@ -43,6 +47,28 @@ def search(library: str, query: dict[str, Any], files: dict[str, Path]) -> list[
 def export(library: str, video: Place, start: float, end: float, target: Path) -> None:
     """Cut a range into a file that is to be downloaded."""
     _library(library).export(video, start, end, target, force=True)
+
+
+def render(library: str, hits: list[Hit], kind: Format, title: str) -> str:
+    """A list or a timeline. Placing its cuts takes decoding."""
+    return _library(library).render(hits, kind, weak=True, title=title)
+
+
+def conform(library: str, file: Place) -> list[Piece]:
+    """Trace an edit's pieces."""
+    return _library(library).conform(file)
+
+
+def zip_clips(library: str, hits: list[Hit], target: Path) -> None:
+    """Cut hits into an archive, with a note of any that failed."""
+    with tempfile.TemporaryDirectory(dir=target.parent) as folder, zipfile.ZipFile(target, "w") as archive:
+        written, failed = _library(library).export_all(hits, folder)
+        for path in written:
+            archive.write(path, path.name)
+        if failed:
+            archive.writestr(
+                "left out.txt", "".join(f"{printable(each.path)}: {printable(each.reason)}\n" for each in failed)
+            )
 
 
 def copy_groups(library: str) -> list[CopyGroup]:

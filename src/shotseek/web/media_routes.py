@@ -16,7 +16,7 @@ from shotseek.errors import MissingFileError, UsageError, access_error
 from shotseek.media.playback import direct_type
 from shotseek.media.reading import Stretch
 from shotseek.notation import printable
-from shotseek.results import Moment, Video
+from shotseek.results import Line, Moment, Piece, Video
 from shotseek.web import jobs
 from shotseek.web.conversions import LONGEST_SECONDS
 from shotseek.web.schemas import Json, Playable, Seconds
@@ -47,6 +47,21 @@ def describe(video: str, services: Shared) -> Response:
     """A video's path, properties and shots."""
     found = services.library.video(video)
     return Json(Playable(**vars(found), direct=bool(direct_type(found.path, found.info))))
+
+
+@router.get("/transcript", response_model=list[Line])
+def transcript(video: str, services: Shared) -> Response:
+    """What is said and written in it."""
+    return Json(services.library.transcript(Moment(video, 0, 0)))
+
+
+@router.get("/conform", response_model=list[Piece])
+async def conform(video: str, services: Shared) -> Response:
+    """Where each range of it came from."""
+    found = await to_thread.run_sync(_online, services, video)
+    return Json(
+        await asyncio.wrap_future(services.cutters.submit(Call(jobs.conform, (str(services.library.path), found.path))))
+    )
 
 
 @router.get("/thumbnail", response_class=Response)
@@ -117,6 +132,6 @@ async def clip(video: str, start: Seconds, end: Seconds, services: Shared) -> Re
         services.scratch / f"{os.urandom(8).hex()}.mp4",
     )
     arguments = str(services.library.path), found.path, stretch.start, stretch.end, target
-    await asyncio.wrap_future(services.decoders.submit(Call(jobs.export, arguments, str(found.path))))
+    await asyncio.wrap_future(services.cutters.submit(Call(jobs.export, arguments, str(found.path))))
     name = f"{printable(found.path.stem)} {stretch.start:.1f}-{stretch.end:.1f}.mp4"
     return FileResponse(target, filename=name, background=BackgroundTask(target.unlink))

@@ -14,6 +14,7 @@ from shotseek.query.request import Orientation
 from shotseek.results import CopyGroup, Hit, Problem, Progress, Status, Video, to_json
 
 MOMENT = r"^([0-9a-f]{32})@(\d{1,9}(?:\.\d{1,9})?)-(\d{1,9}(?:\.\d{1,9})?)$"
+PATH = r"^[^\x00]*$"
 MomentText = Annotated[str, Field(pattern=MOMENT, description="An indexed range, as VIDEO@START-END.")]
 Seconds = Annotated[float, Field(ge=0, le=1e9)]
 
@@ -113,6 +114,7 @@ class Chosen(BaseModel):
     weak: bool = False
     relevance: float = Field(0, ge=0, le=1)
     snippet: str | None = Field(None, max_length=5000)
+    note: str | None = Field(None, max_length=limits.NOTE_CHARACTERS)
 
 
 class Selection(BaseModel):
@@ -143,6 +145,16 @@ class Overview:
     """For each channel that some videos lack, about how many seconds it would take."""
     unread: list[Problem]
     """The path and reason of each file that could not be reached in the last round."""
+    away: list[str]
+    """The watched folders that are not there now."""
+    may_choose_folders: bool
+
+
+class Pair(BaseModel):
+    """Two videos, by their content ids."""
+
+    a: str
+    b: str
 
 
 @dataclass(frozen=True)

@@ -15,14 +15,16 @@ from anyio import to_thread
 from fastapi import APIRouter, Query, Request
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import Response
-from pydantic import ValidationError
+from pydantic import Field, ValidationError
 from starlette.datastructures import UploadFile
 
 from shotseek import limits
 from shotseek.errors import FileError, UsageError
+from shotseek.export.timeline import TITLE
 from shotseek.library import Library
 from shotseek.notation import parse_pairs
 from shotseek.results import Hit, Hits, Moment
+from shotseek.search.browse import Order
 from shotseek.web import jobs
 from shotseek.web.schemas import MOMENT, UPLOADS, Json, RichSearch, Search, Selection, ShownHit
 from shotseek.web.services import Services, Shared
@@ -31,6 +33,7 @@ from shotseek.workers.executor import Call
 router = APIRouter(tags=["search"])
 
 _LISTS = ("like", "unlike", "weight", "set", "without", "then")
+_FILTERS = ("within", "path", "after", "before", "min_height", "orientation", "has_sound")
 _SCHEMA = RichSearch.model_json_schema()
 _FORM = _SCHEMA | {
     "properties": _SCHEMA["properties"] | {name: {"type": "string", "format": "binary"} for name in UPLOADS}
@@ -60,7 +63,7 @@ def _step(step: str | dict[str, Any]) -> object:
     }
 
 
-def _arguments(asked: Search) -> dict[str, Any]:
+def arguments_of(asked: Search) -> dict[str, Any]:
     """For `Library.search`."""
     return {
         name: value for name, value in asked if name not in ("moment", "weight", "set", "thumbnails", "token", "all")
@@ -86,7 +89,7 @@ def _shown(library: Library, hits: Sequence[Hit], thumbnails: int) -> Response:
 @router.get("/search", response_model=list[ShownHit])
 async def search(asked: Annotated[Search, Query()], services: Shared) -> Response:
     """The same list as `shotseek search --json`."""
-    library, arguments = services.library, _arguments(asked)
+    library, arguments = services.library, arguments_of(asked)
     return await to_thread.run_sync(
         lambda: _shown(library, library.search(**arguments), asked.thumbnails), limiter=services.searches
     )
@@ -111,7 +114,7 @@ async def search_by_example(request: Request, services: Shared) -> Response:
             raise UsageError(f"the request or its sketch is not a valid JSON object ({error})") from error
         if not uploads:
             return await search(asked, services)
-        hits = await _search_uploads(services, _arguments(asked), uploads)
+        hits = await _search_uploads(services, arguments_of(asked), uploads)
     return await to_thread.run_sync(_shown, services.library, hits, asked.thumbnails)
 
 
@@ -136,14 +139,18 @@ def _save(upload: UploadFile, folder: Path) -> Path:
     return path
 
 
+class _Listing(Search):
+    """The filters of a search, and an order."""
+
+    top: int = Field(50, ge=1, le=limits.WEB_TOP)
+    sort: Order = "changed"
+
+
 @router.get("/videos", response_model=list[ShownHit])
-def latest(
-    services: Shared,
-    top: Annotated[int, Query(ge=1, le=limits.WEB_TOP)] = 50,
-    thumbnails: Annotated[int, Query(ge=0, le=200)] = 0,
-) -> Response:
-    """The videos whose files were changed last, each as one hit."""
-    return _shown(services.library, services.library.latest(top), thumbnails)
+def latest(asked: Annotated[_Listing, Query()], services: Shared) -> Response:
+    """The videos that pass the filters, each as one hit."""
+    filters = {name: getattr(asked, name) for name in _FILTERS}
+    return _shown(services.library, services.library.latest(asked.top, order=asked.sort, **filters), asked.thumbnails)
 
 
 @router.post("/export", response_class=Response)
@@ -154,5 +161,8 @@ def export(selection: Selection, services: Shared) -> Response:
         Hit(videos[hit.video].path, channels={}, offline=videos[hit.video].offline, **dict(hit))
         for hit in selection.hits
     ]
+    text = services.cutters.submit(
+        Call(jobs.render, (str(services.library.path), hits, selection.format, TITLE))
+    ).result()
     name = {"Content-Disposition": f'attachment; filename="hits.{selection.format}"'}
-    return Response(services.library.render(hits, selection.format, weak=True), headers=name, media_type="text/plain")
+    return Response(text, headers=name, media_type="text/plain")

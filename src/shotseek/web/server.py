@@ -9,7 +9,7 @@ import sys
 import threading
 import webbrowser
 from collections.abc import Callable, Sequence
-from contextlib import closing
+from contextlib import closing, suppress
 from pathlib import Path
 from urllib.parse import quote
 
@@ -35,6 +35,7 @@ def serve(
     port: int | None,
     token: str | None,
     browser: bool,
+    remote_folders: bool,
     channels: str,
     workers: int | None,
     announce: Callable[[str], None],
@@ -47,6 +48,7 @@ def serve(
     with closing(_listen(host, port)) as listener, closing(Services(library, roots, names, workers)) as services:
         address, port = listener.getsockname()[:2]
         bound = ipaddress.ip_address(address)
+        services.may_choose_folders = bound.is_loopback or remote_folders
         token = token or library_token(library.path)
         name = socket.gethostname() if bound.is_unspecified else f"[{host}]" if ":" in host else host
         path = f":{port}/?token={quote(token, safe='')}"
@@ -77,11 +79,8 @@ def _opener(address: str, private: Path) -> str:
 def _checked_roots(library: Library, folders: Sequence[str]) -> list[str]:
     """A folder may be away, if the library knows it."""
     known: list[str] = []
-    try:
+    with suppress(EmptyLibraryError):
         known = [str(folder) for folder, _ in library.status().folders]
-    except EmptyLibraryError:
-        if not folders:
-            raise
     roots = checks.paths(folders)
     for root in roots:
         if str(root) not in known:

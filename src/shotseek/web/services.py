@@ -16,6 +16,7 @@ from shotseek.copies.groups import rechecked
 from shotseek.errors import ShotseekError
 from shotseek.library import Library
 from shotseek.results import CopyGroup
+from shotseek.store.work import Work
 from shotseek.web import jobs
 from shotseek.web.conversions import Conversions
 from shotseek.web.indexer import Indexer
@@ -32,10 +33,17 @@ class Services:
         logging.getLogger("shotseek.notes").disabled = True  # They go to the client.
         self._scratch = tempfile.TemporaryDirectory(prefix="shotseek-", ignore_cleanup_errors=True)
         self.scratch = Path(self._scratch.name).resolve()
-        self.indexer = Indexer(str(library.path), folders, channels, workers)
+        self.may_choose_folders = False
+        self.folders = Work(library.path, "folders")
+        """Those that were chosen on the page, which are watched whenever it is served."""
+        self.indexer = Indexer(
+            str(library.path), list(dict.fromkeys([*folders, *self.folders.read()])), channels, workers
+        )
         self.conversions = Conversions(self.scratch)
+        self.cutters = Pool(1)
+        """For clips to download, which must not hold up a search."""
         self.decoders = Pool(2)
-        """For uploads and downloads, so that no decoder's crash is the server's."""
+        """For uploads, so that no decoder's crash is the server's."""
         self.searches = CapacityLimiter(default_workers())
         """More at once would finish none sooner, and each holds memory."""
         self._finder, self._finding = Pool(1), threading.Lock()
@@ -57,7 +65,9 @@ class Services:
         """Finding them can take minutes, so it goes on between requests."""
         with self._finding:
             status = self.library.status()
-            now = status.videos, status.offline, status.seconds, status.folders, status.preferred
+            now = status.videos, status.provisional, status.offline, status.seconds, status.folders, status.preferred
+            if not status.videos:
+                return Copies([], False, False)
             if self._copies and self._copies.done():
                 finished, self._copies = self._copies, None
                 self._groups = finished.result()
@@ -69,7 +79,7 @@ class Services:
 
     def close(self) -> None:
         """Stop every process, and delete the temporary files."""
-        for part in (self.indexer, self.conversions, self.decoders, self._finder):
+        for part in (self.indexer, self.conversions, self.cutters, self.decoders, self._finder):
             part.close()
         self._scratch.cleanup()
 

@@ -77,7 +77,7 @@ def _convert(source: Path, folder: Path) -> None:
     shutil.copyfile(source / _FILES[1], folder / _FILES[1])
     vision, text = VisionTower(folder, threads=0), TextTower(folder, threads=0)
     np.save(folder / "blanks.npy", [vision.embed(np.full((8, 8, 3), grey, np.uint8), 10) for grey in (0, 30, 128, 255)])
-    np.save(folder / "phrases.npy", [text.embed(line) for line in _PHRASES.read_text(encoding="utf-8").splitlines()])
+    np.save(folder / "phrases.npy", [text.embed(line) for line in phrases()])
 
 
 @cache
@@ -128,8 +128,14 @@ def text_tower() -> TextTower:
 
 
 @cache
+def phrases() -> list[str]:
+    """Descriptions of all kinds of footage."""
+    return _PHRASES.read_text(encoding="utf-8").splitlines()
+
+
+@cache
 def phrase_vectors() -> Array:
-    """Descriptions of all kinds of footage: the yardstick for how well a picture matches text in general."""
+    """Their vectors: the yardstick for how well a picture matches text in general."""
     return np.asarray(np.load(converted_folder() / "phrases.npy"))
 
 

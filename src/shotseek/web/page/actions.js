@@ -1,15 +1,16 @@
 // What can be done with a hit.
 
-import { current, go } from "./address.js";
+import { current } from "./address.js";
 import { momentOf, request } from "./api.js";
-import { h, save, toast } from "./dom.js";
+import { ask } from "./bar.js";
+import { $, h, save, toast } from "./dom.js";
 import { clock, fileName, sentence } from "./wording.js";
 
 /** Each as its icon, its label and what it does. */
 export function refinements(hit) {
   const moment = momentOf(hit);
   const others = (part) => current().getAll(part).filter((other) => other !== moment).slice(-11);
-  const refine = (changes) => () => go({ play: null, ...changes() });
+  const refine = (changes) => () => (ask(changes()), $("words").focus());
   const all = [
     ["more", "More like this", refine(() => ({ like: [...others("like"), moment], unlike: others("unlike") }))],
     ["moves", "Moves like this", refine(() => ({ moves: moment, clip: null, depth: null, stereo: null, like: null }))],

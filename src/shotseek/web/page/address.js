@@ -17,7 +17,7 @@ export function visit(address, replace = false) {
   dispatchEvent(new Event("popstate"));
 }
 
-const KEPT = 60;
+const KEPT = 300;
 const KEPT_BYTES = 50e6;
 const held = new Map();
 const settled = (asked) => new Promise((resolve, reject) => Object.assign(asked, {
@@ -30,12 +30,10 @@ const database = settled(opening);
 const store = async (mode) => (await database).transaction("files", mode).objectStore("files");
 
 /** Returns the file's key. A large one is kept only while the page is open. */
-export function keep(file, replaced) {
+export function keep(file) {
   const key = Date.now().toString(36) + Math.random().toString(36).slice(2, 6);
   held.set(key, file);
-  held.delete(replaced);
   store("readwrite").then(async (files) => {
-    if (replaced) files.delete(replaced);
     if (file.size <= KEPT_BYTES) files.put(file, key);
     for (const old of (await settled(files.getAllKeys())).slice(0, -KEPT)) files.delete(old);
   }).catch(console.warn);

@@ -13,12 +13,18 @@ export async function request(path, options) {
   throw Object.assign(new Error(failure.detail), { status: response.status, channel: failure.channel });
 }
 
-/** A list of hits also gets the `notes` of what the search could not cover. */
+/** A list of hits also gets what the search says of itself: its `notes`, the `unbuilt` channels, and its `reading`. */
 export async function json(path, options) {
   const response = await request(path, options);
-  const notes = response.headers.get("Shotseek-Notes");
-  return Object.assign(await response.json(), notes && { notes: JSON.parse(notes) });
+  const answer = await response.json();
+  for (const name of ["notes", "unbuilt", "reading"]) {
+    if (response.headers.has(`Shotseek-${name}`)) answer[name] = JSON.parse(response.headers.get(`Shotseek-${name}`));
+  }
+  return answer;
 }
+
+export const post = (path, body) =>
+  json(path, { method: "POST", headers: { "Content-Type": "application/json" }, body: JSON.stringify(body) });
 
 export const momentOf = ({ video, start, end }) => `${video}@${start.toFixed(6)}-${end.toFixed(6)}`;
 
@@ -33,8 +39,8 @@ export const thumbnailOf = ({ thumbnail, video, start, end, time = (start + end)
 /** Sends `change` when `now` has changed. */
 export const overview = Object.assign(new EventTarget(), {
   now: null,
-  async refresh(action) {
-    const next = await (action ? json(`library/${action}`, { method: "POST" }) : json("library"));
+  async refresh(action, body = {}) {
+    const next = await (action ? post(action, body) : json("library"));
     const before = this.now;
     this.now = next;
     if (JSON.stringify(before) !== JSON.stringify(next)) this.dispatchEvent(new CustomEvent("change", { detail: before }));

@@ -1,13 +1,13 @@
 // Groups of copies, and one pair at a time played side by side.
 
-import { json, thumbnailOf } from "./api.js";
-import { $, button, fill, h, notice } from "./dom.js";
+import { json, overview, post, thumbnailOf } from "./api.js";
+import { $, button, fill, h, notice, save } from "./dom.js";
 import { attach } from "./playback.js";
 import { timeline } from "./timeline.js";
 import { clock, count, fileName, percent, sentence, size } from "./wording.js";
 
 const PAGE = 20;
-let visiting, comparing, shown;
+let visiting, comparing, shown, folder = "";
 
 /** Both videos on one scale, shifted so that the matching ranges line up. */
 function aligned(sides) {
@@ -42,7 +42,7 @@ async function compare(group, copy, place) {
   first.onseeked = first.ontimeupdate = () => second.readyState && follow(first, second, inB());
   first.addEventListener("timeupdate", () => {
     if (toggle.textContent !== "Pause" || (!first.ended && Math.abs(first.currentTime - a.end) > 0.2)) return;
-    first.currentTime = a.start;
+    [first.currentTime, second.currentTime] = [a.start, b.start];
     for (const element of elements) element.play().catch(() => {});
   });
   await Promise.all(sides.map(async (side, number) => {
@@ -64,8 +64,11 @@ function card(group) {
   function pair({ path }, number) {
     const own = group.copies.flatMap((copy) => [copy, { a: copy.b, b: copy.a }]).filter(({ b }) => b.path === path);
     const [copy] = own.sort((one, other) => rank(one.a.path) - rank(other.a.path));
-    return number > 0 && copy ? button("Compare", () => compare(group, copy, place),
-      { symbol: "play", ariaLabel: `Compare ${fileName(path)} with ${fileName(copy.a.path)}` }) : h("span");
+    if (!number || !copy) return h("span");
+    const [a, b] = [copy.a, copy.b].map((side) => group.members[rank(side.path)]);
+    return h("div.choices", {}, button("Compare", () => compare(group, copy, place),
+      { symbol: "play", disabled: a.offline || b.offline, ariaLabel: `Compare ${fileName(path)} with ${fileName(copy.a.path)}` }),
+    a.video !== b.video && button("Not a match", () => post("copies/not-a-match", { a: a.video, b: b.video }).then(() => look(false))));
   }
   return h("article.card", {},
     h("h2", {}, `${count(group.members.length, "file")} ${spare ? "with the same footage" : "that share some footage"}`),
@@ -88,7 +91,16 @@ function card(group) {
 
 function list({ groups, outdated }) {
   const again = outdated && button("The library has changed: look again", () => look(true), { kind: ".primary" });
-  if (!groups.length) return notice("No copies", "No two videos share footage. Look again after you add more.", again);
+  const spares = groups.flatMap(({ members }) => members).filter((member) => member.covered_by && member.path.includes(folder) && !/[\0-\x1f]/.test(member.path));
+  const narrow = h("input", { value: folder, placeholder: "Only in this folder", ariaLabel: "Only in this folder",
+    onchange: () => ((folder = narrow.value.trim()), show(JSON.parse(shown))) });
+  const listSpares = spares.length > 0 && button("List of spares", async () => {
+    const now = (await json("copies")).groups.flatMap(({ members }) => members).filter((member) => member.covered_by);
+    const paths = new Set(now.map(({ path }) => path).filter((path) => spares.some((spare) => spare.path === path)));
+    save(new Blob([...paths].map((path) => `${path}\n`)), "spare files.txt");
+  }, { symbol: "down" });
+  groups = groups.filter(({ members }) => members.some(({ path }) => path.includes(folder)));
+  if (!groups.length && !folder) return notice("No copies", "No two videos share footage. Look again after you add more.", again);
   const freed = groups.flatMap(({ members }) => members).reduce((sum, { frees }) => sum + frees, 0);
   let listed = PAGE;
   const more = button("Show more", () => {
@@ -96,7 +108,7 @@ function list({ groups, outdated }) {
     more.hidden = listed >= groups.length;
   }, { hidden: groups.length <= PAGE });
   const summary = `${count(groups.length, "group")}.${freed ? ` Deleting the spare files would free ${size(freed)}.` : ""}`;
-  return [h("div.row", {}, h("h1", {}, "Copies", h("small", {}, summary)), again), groups.slice(0, PAGE).map(card), more];
+  return [h("div.row", {}, h("h1", {}, "Copies", h("small", {}, summary)), narrow, listSpares, again), groups.slice(0, PAGE).map(card), more];
 }
 
 function show(answer) {
@@ -121,10 +133,16 @@ async function look(refresh) {
 }
 
 // The user may have come back from deleting files, so the advice is checked against the disk again.
-addEventListener("focus", async () => {
+async function check() {
   const { signal } = visiting ?? {};
   const answer = signal && shown && (await json("copies", { signal }).catch(() => null));
   if (answer?.groups && !signal.aborted && JSON.stringify(answer) !== shown) show(answer);
+}
+addEventListener("focus", check);
+overview.addEventListener("change", ({ detail: before }) => {
+  if (!visiting || overview.now.indexing.state === "working") return;
+  if (before?.indexing.state === "working" && !$("copies").querySelector(".members")) look(true);
+  else if (!$("copies").querySelector("video")) check();
 });
 
 export const showCopies = () => visiting || look(false);

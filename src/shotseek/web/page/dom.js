@@ -23,9 +23,23 @@ export function fill(element, ...children) {
 /** The same, but the keyboard's focus stays on the control that has the same label. */
 export function refill(element, ...children) {
   const label = (control) => control.ariaLabel ?? control.textContent;
+  // A control that is replaced between the press and the release of a click never hears it.
+  if (pressed && element.contains(pressed)) return void postponed.set(element, children);
   const focused = element.contains(document.activeElement) && label(document.activeElement);
   fill(element, ...children);
-  if (focused) [...element.querySelectorAll("button, select, summary")].find((c) => label(c) === focused)?.focus();
+  if (focused) [...element.querySelectorAll("button, select, summary, input")].find((c) => label(c) === focused)?.focus();
+}
+
+let pressed;
+const postponed = new Map();
+addEventListener("pointerdown", ({ target }) => (pressed = target.closest?.("button")), true);
+for (const name of ["pointerup", "pointercancel"]) {
+  addEventListener(name, () => {
+    pressed = null;
+    const due = [...postponed];
+    postponed.clear();
+    setTimeout(() => due.forEach(([element, children]) => refill(element, children)));
+  }, true);
 }
 
 const ICONS = {
@@ -48,6 +62,10 @@ const ICONS = {
   trash: "M4 7h16M9 7V4h6v3M6 7l1 13h10l1-13",
   sound: "M4 9v6h4l5 4V5L8 9zM17 9a4 4 0 0 1 0 6",
   mute: "M4 9v6h4l5 4V5L8 9zM17 10l4 4M21 10l-4 4",
+  filter: "M4 6h16M7 12h10M10 18h4",
+  folder: "M3 7a2 2 0 0 1 2-2h4l2 2h8a2 2 0 0 1 2 2v8a2 2 0 0 1-2 2H5a2 2 0 0 1-2-2z",
+  box: "M7 3v14h14M3 7h14v14",
+  redo: "M15 14l5-5-5-5M20 9H10a5.5 5.5 0 0 0 0 11h3",
   full: "M4 9V4h5M20 9V4h-5M4 15v5h5M20 15v5h-5",
 };
 
@@ -72,6 +90,12 @@ export const menu = (label, value, choices, choose) =>
 /** An empty, waiting or failed state: what is the matter, and what to do next. */
 export const notice = (title, advice, ...actions) =>
   h("div.notice", {}, h("h2", {}, title), h("p", {}, advice), h("div.row", {}, actions));
+
+/** A snippet, with what is between « and » marked. */
+export const marked = (snippet) => snippet.split(/[«»]/).map((part, place) => (place % 2 ? h("mark", {}, part) : part));
+
+export const card = (title, action, ...content) => h("section.card", {}, h("div.row", {}, h("h2", {}, title), action), content);
+export const line = (title, detail, ...rest) => h("li.row", {}, h("div.title", {}, h("p", {}, title), h("p.muted", {}, detail)), rest);
 
 let fading;
 export function toast(text) {

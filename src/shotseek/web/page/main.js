@@ -3,6 +3,8 @@
 import { current, go, visit } from "./address.js";
 import { overview } from "./api.js";
 import { showQuery } from "./bar.js";
+import { showBins } from "./bins.js";
+import { showBrowse } from "./browse.js";
 import { leaveCopies, showCopies } from "./copies.js";
 import { $, toast } from "./dom.js";
 import { showLibrary } from "./library.js";
@@ -12,7 +14,7 @@ import { showResults } from "./results.js";
 import { stopPreview } from "./tile.js";
 import { sentence } from "./wording.js";
 
-const VIEWS = { search: showResults, copies: showCopies, library: showLibrary };
+const VIEWS = { search: showResults, browse: showBrowse, bins: showBins, copies: showCopies, library: showLibrary };
 const links = document.querySelectorAll("header a");
 
 function show() {

@@ -9,13 +9,14 @@ const MOST_POSES = 60;
 const canvas = h("canvas", { width: 960, height: 640, role: "img", ariaLabel: "Drawing surface" });
 const [tools, layers, hint] = [h("div.row"), h("div.layers"), h("p.muted")];
 const picker = h("input", { type: "file", accept: ".json", hidden: true, onchange: load });
-const past = [];
+const [past, future] = [[], []];
 // `object` is -1 while the background is being drawn.
 let [sketch, object, pose] = [blank(), -1, 0];
 let shownKey, ownKey, erasing, pointer, asking, animation;
 
 const layer = () => (object < 0 ? sketch.background : sketch.objects[object].poses[pose]);
-const remember = () => past.push(JSON.stringify([sketch, object, pose])) > 200 && past.shift();
+const state = () => JSON.stringify([sketch, object, pose]);
+const remember = () => ((future.length = 0), past.push(state()) > 200 && past.shift());
 
 function draw() {
   const others = sketch.objects.map(({ poses }, number) => number !== object && [poses.at(-1), number, 0.35]);
@@ -48,9 +49,19 @@ function edit(change) {
   publish();
 }
 
-function undo() {
-  if (past.length) [sketch, object, pose] = JSON.parse(past.pop());
+function travel(from, to) {
+  if (!from.length) return;
+  to.push(state());
+  [sketch, object, pose] = JSON.parse(from.pop());
   publish();
+}
+const [undo, redo] = [() => travel(past, future), () => travel(future, past)];
+
+function dropPose() {
+  const { poses } = sketch.objects[object];
+  poses.splice(pose, 1);
+  if (!poses.length) sketch.objects.splice(object--, 1);
+  pose = 0;
 }
 
 function show() {
@@ -61,6 +72,7 @@ function show() {
       iconButton("pen", "Draw", () => ((erasing = false), show()), { ariaPressed: !erasing }),
       iconButton("erase", "Erase", () => ((erasing = true), show()), { ariaPressed: !!erasing })),
     iconButton("undo", "Undo", undo, { disabled: !past.length }),
+    iconButton("redo", "Redo", redo, { disabled: !future.length }),
     iconButton("play", "Play the animation", play, { disabled: !sketch.objects.some(({ poses }) => poses.length > 1) }),
     iconButton("trash", "Start again", () => edit(() => ([sketch, object, pose] = [blank(), -1, 0]))),
     h("span.gap"),
@@ -71,7 +83,8 @@ function show() {
   refill(layers,
     h("div.row", {},
       button("Background", () => choose(-1, 0), { ariaPressed: object < 0 }),
-      button("Add an object", addObject, { symbol: "plus", disabled: sketch.objects.length >= MOST_OBJECTS })),
+      button("Add an object", addObject, { symbol: "plus", disabled: sketch.objects.length >= MOST_OBJECTS }),
+      object >= 0 && button("Delete this pose", () => edit(dropPose), { symbol: "trash" })),
     sketch.objects.map(({ poses }, number) => h("div.row", {},
       h("span", {}, h("i.dot", { style: { background: colourOf(number) } }), `Object ${number + 1}`),
       poses.map((_, place) => button(`${place + 1}`, () => choose(number, place),
@@ -86,10 +99,10 @@ function publish() {
   show();
   clearTimeout(asking);
   asking = setTimeout(() => {
-    // One drawing is one step of the history, and is stored once.
+    // One drawing is one step of the history. Each state is stored, since its address may have been copied.
     const replace = !!ownKey && ownKey === current().get("sketch");
     const file = new File([JSON.stringify(sketch)], "sketch.json", { type: "text/plain" });
-    shownKey = ownKey = isBlank(sketch) ? null : keep(file, replace ? ownKey : undefined);
+    shownKey = ownKey = isBlank(sketch) ? null : keep(file);
     go({ sketch: ownKey }, { replace });
   }, 120);
 }
@@ -99,8 +112,8 @@ async function load() {
   try {
     const loaded = parse(await file.text());
     edit(() => ([sketch, object, pose] = [loaded, loaded.objects.length - 1, 0]));
-  } catch (error) {
-    toast(`${file.name} is not a sketch: ${error.message}`);
+  } catch {
+    toast(`${file.name} is not a sketch that shotseek saved`);
   }
   picker.value = "";
 }
@@ -129,7 +142,8 @@ canvas.onpointerup = canvas.onpointercancel = (event) => {
   publish();
 };
 addEventListener("keydown", (event) => {
-  if (event.key === "z" && (event.ctrlKey || event.metaKey) && !$("pad").hidden && event.target !== $("words")) undo();
+  if (event.key.toLowerCase() !== "z" || !(event.ctrlKey || event.metaKey) || !$("pad").offsetParent || $("player").open) return;
+  if (!event.target.matches("input")) (event.shiftKey ? redo : undo)();
 });
 fill($("pad"), tools, canvas, layers, hint, picker);
 

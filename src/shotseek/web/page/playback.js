@@ -26,7 +26,7 @@ export function attach(element, video, { start, end = video.info.seconds, side =
   const listening = { signal: AbortSignal.any([signal, direct.signal]) };
   element.addEventListener("error", giveUp, listening);
   // Given a picture that it cannot decode, a browser may play the sound alone.
-  element.addEventListener("loadedmetadata", () => element.videoWidth || giveUp(), listening);
+  element.addEventListener("loadedmetadata", () => element.videoWidth || !video.info.width || giveUp(), listening);
   element.src = `/api/videos/${video.video}/file#t=${start}`;
 }
 
@@ -43,7 +43,7 @@ async function feed(element, video, { start, end, side, signal, onfail }) {
   source.duration = video.info.seconds;
   const buffer = source.addSourceBuffer(type);
   const change = (act) => (act(), next(buffer, "updateend"));
-  let piece;
+  let [piece, failures] = [null, 0];
 
   /** Where the pieces run out, from the current time on. */
   function reached() {
@@ -77,8 +77,10 @@ async function feed(element, video, { start, end, side, signal, onfail }) {
       if (reached() === have && element.currentTime === time) return void (piece = null);
     } catch (error) {
       if (signal.aborted) return;
-      if (error.name !== "AbortError") onfail(error);
-      if (error.name !== "AbortError") return void (piece = null);
+      if (error.name !== "AbortError") {
+        piece = null;
+        return void (error.status || ++failures > 3 ? onfail(error) : setTimeout(advance, 700));
+      }
     }
     piece = null;
     advance();

@@ -3,14 +3,17 @@
 import { copyPlace, downloadClip, refinements } from "./actions.js";
 import { current, go } from "./address.js";
 import { json, momentOf, parseMoment, thumbnailOf } from "./api.js";
-import { $, button, fill, h, icon, iconButton, notice } from "./dom.js";
+import { $, button, fill, h, icon, iconButton, marked, notice } from "./dom.js";
+import { panels } from "./panels.js";
 import { attach } from "./playback.js";
 import { results } from "./results.js";
 import { timeline } from "./timeline.js";
+import { drawBox, trimmer } from "./trim.js";
 import { channelName, clock, fileName, percent, sentence } from "./wording.js";
 
 const dialog = $("player");
-let shown, playing;
+const LEAD_IN_SECONDS = 1.5;
+let shown, playing, keys, openedAt, last, muted = false;
 
 function step(by) {
   const place = results.hits.findIndex((hit) => momentOf(hit) === shown);
@@ -19,21 +22,24 @@ function step(by) {
 }
 
 function why(hit) {
+  const several = Object.keys(hit.channels).length > 1;
   const rows = Object.keys(hit.channels).sort((a, b) => (hit.weights[b] ?? 2) - (hit.weights[a] ?? 2)).map((name) => {
     const share = hit.weights[name];
     const details = Object.values(hit.details[name] ?? {}).filter((value) => typeof value === "string");
     return h("li", { title: `Score ${hit.channels[name].toFixed(2)}. ${details.join(", ")}` },
       h("span", {}, channelName(name)),
-      h("span.meter", {}, h("i", { style: { width: percent(share ?? 1) } })),
-      h("span", {}, share === undefined ? "proof" : `${Math.round(100 * share)}%`));
+      h(several ? "span.meter" : "span", {}, several && h("i", { style: { width: percent(share ?? 1) } })),
+      h("span", {}, share === undefined ? "match" : several ? `${Math.round(100 * share)}%` : ""));
   });
-  return rows.length > 0 && h("section.why", {}, h("h3", {}, "Why it matched"), h("ul", {}, rows),
+  return rows.length > 0 && h("section.why", {}, h("h3", {}, `Relevance ${Math.round(100 * hit.relevance)}%`), h("ul", {}, rows),
+    hit.snippet && h("p.snippet", {}, marked(hit.snippet)),
+    hit.steps.map((one, place) => h("p.muted", {}, `Step ${place + 1} at ${clock(one.time, 1)}`)),
     hit.weak && h("p.muted", {}, "A weak match: probably not what you asked for."));
 }
 
 function controls(element, video, hit, signal) {
   const toggle = iconButton("pause", "Play or pause", () => (element.paused ? element.play().catch(() => {}) : element.pause()));
-  const sound = iconButton("sound", "Sound on or off", () => (element.muted = !element.muted));
+  const sound = iconButton("sound", "Sound on or off", () => (muted = element.muted = !element.muted));
   const time = h("span.time");
   function update() {
     fill(toggle, icon(element.paused ? "play" : "pause"));
@@ -53,17 +59,21 @@ function controls(element, video, hit, signal) {
 async function open(moment, signal) {
   const place = results.hits.findIndex((hit) => momentOf(hit) === moment);
   const hit = results.hits[place] ?? { ...parseMoment(moment), channels: {} };
-  const start = Object.keys(hit.channels).length ? hit.time : hit.start;
-  const element = h("video", { autoplay: true, playsInline: true, poster: thumbnailOf(hit) });
+  const start = Object.keys(hit.channels).length ? Math.max(hit.start, hit.time - LEAD_IN_SECONDS) : hit.start;
+  const element = h("video", { autoplay: true, muted, playsInline: true, poster: thumbnailOf(hit) });
   const stage = h("div.stage", {}, element);
-  const onfail = (error) => stage.replaceChildren(notice("This video cannot be played", sentence(error.message)));
+  const onfail = (error) => stage.replaceChildren(notice("This video cannot be played",
+    error.status === 404 ? "Its file is away or has changed, or it is no longer in the library." : sentence(error.message),
+    button("Try again", () => showPlayer({ again: true }))));
   const close = iconButton("close", "Close", () => dialog.close());
   const video = await json(`videos/${hit.video}`, { signal }).catch(onfail);
   if (signal.aborted) return;
   document.body.append($("toast"));
+  const [trim, under] = [trimmer(element, hit), h("div.panels")];
+  keys = trim.keys;
   fill(dialog,
     h("header.row", {},
-      h("div.title", {}, h("h2", { id: "playing" }, fileName(video?.path ?? "Not found")), h("p.muted", {}, video?.path)),
+      h("div.title", {}, h("h2", { id: "playing" }, fileName(video?.path ?? hit.path ?? "This video")), h("p.muted", {}, video?.path)),
       iconButton("left", "Previous hit", () => step(-1), { disabled: place < 1 }),
       iconButton("right", "Next hit", () => step(1), { disabled: place < 0 || place === results.hits.length - 1 }),
       close),
@@ -72,12 +82,16 @@ async function open(moment, signal) {
       h("div", {},
         h("div.row", {}, refinements(hit).map(([symbol, label, act]) => button(label, act, { symbol })),
           button("Copy path and time", () => copyPlace(video.path, element.currentTime || start), { symbol: "copy" }),
-          button("Download clip", () => downloadClip(hit, video.path), { symbol: "down", disabled: video.offline })),
+          button("Search by a part", () => drawBox(element, stage), { symbol: "box", disabled: video.offline }),
+          button("Download clip", () => downloadClip({ ...hit, ...trim.marks }, video.path), { symbol: "down", disabled: video.offline })),
+        trim.controls,
         h("p.muted", {}, [`${clock(hit.start, 1)} – ${clock(hit.end, 1)}`, `${video.info.width} × ${video.info.height}`,
           video.info.codec, video.info.stereo && `3D (${video.info.stereo})`].filter(Boolean).join("  ·  ")),
         hit.duplicates?.slice(0, 5).map((path) => h("p.muted", {}, `Also in ${path}`))),
-      why(hit))]);
+      why(hit)), under]);
+  if (!dialog.open) openedAt = performance.now();
   if (!dialog.open) dialog.showModal();
+  if (video) panels(video, element, signal).then((found) => fill(under, found));
   (dialog.querySelector(".controls button") ?? close).focus();
   if (video?.offline) onfail(new Error("its file is away, or has changed. Connect its disk, or index its folder again"));
   else if (video) attach(element, video, { start, signal, onfail });
@@ -86,7 +100,7 @@ async function open(moment, signal) {
 export function showPlayer({ again = false } = {}) {
   const moment = current().get("play");
   if (moment === shown && !again) return;
-  shown = moment;
+  [last, shown] = [shown ?? last, moment];
   playing?.abort();
   playing = new AbortController();
   if (moment) open(moment, playing.signal);
@@ -94,13 +108,18 @@ export function showPlayer({ again = false } = {}) {
 }
 
 // After a reload, the hit is known only once the results are in.
-results.addEventListener("change", () => shown && showPlayer({ again: true }), { once: true });
+results.addEventListener("change", () => {
+  if (shown && !dialog.querySelector(".why") && results.hits.some((hit) => momentOf(hit) === shown && hit.relevance)) showPlayer({ again: true });
+});
 dialog.onclose = () => {
   document.body.append($("toast"));
   if (current().has("play") && !dialog.open) go({ play: null }, { replace: true });
+  [...document.querySelectorAll("#grid .frame")].find((frame) => frame.value === last)?.focus();
 };
-dialog.onclick = (event) => event.target === dialog && dialog.close();
+dialog.onclick = (event) => event.target === dialog && performance.now() - openedAt > 500 && dialog.close();
 dialog.onkeydown = (event) => {
   const by = { ArrowLeft: -1, ArrowRight: 1 }[event.key];
-  if (by && !event.altKey && !event.metaKey && !event.target.matches("input")) step(by);
+  if (event.altKey || event.metaKey || event.ctrlKey) return;
+  if (by && !document.fullscreenElement && !event.target.matches("input")) step(by);
+  else keys?.[event.key.toLowerCase()]?.();
 };

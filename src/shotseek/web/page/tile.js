@@ -3,10 +3,10 @@
 import { refinements } from "./actions.js";
 import { go } from "./address.js";
 import { json, momentOf, thumbnailOf } from "./api.js";
-import { $, h, iconButton } from "./dom.js";
+import { $, h, iconButton, marked } from "./dom.js";
 import { attach } from "./playback.js";
 import { checkbox } from "./selection.js";
-import { clock, fileName } from "./wording.js";
+import { clock, fileName, percent, range } from "./wording.js";
 
 const PREVIEW_SECONDS = 5;
 let preview;
@@ -36,15 +36,20 @@ function startPreview(hit, frame) {
   }, 200);
 }
 
+export const outline = ([left, top, width, height]) =>
+  h("i.box", { style: { left: percent(left), top: percent(top), width: percent(width), height: percent(height) } });
+
 export function tile(hit) {
   const name = fileName(hit.path);
   const whole = !Object.keys(hit.channels).length;
-  const when = whole ? clock(hit.end) : `${clock(hit.start)} – ${clock(hit.end)}`;
+  const when = whole && !hit.relevance ? clock(hit.end) : range(hit);
   const frame = h("button.frame", {
     type: "button",
     ariaLabel: `Play ${name}, ${when}`,
-    onclick: () => (stopPreview(), go({ play: momentOf(hit) })),
+    value: momentOf(hit),
+    onclick: () => (stopPreview(), go({ play: momentOf(hit) }, { replace: true })),
   }, h("img", { src: thumbnailOf(hit), alt: "", loading: hit.thumbnail ? "eager" : "lazy", draggable: false }), h("span.badge", {}, when));
+  if (hit.box) frame.append(outline(hit.box));
   const notes = [hit.offline && "offline", hit.weak && "weak", hit.duplicates.length && `${hit.duplicates.length + 1} files`];
   return h("li.tile", {
     onpointerenter: (event) => event.pointerType === "mouse" && startPreview(hit, frame),
@@ -53,11 +58,12 @@ export function tile(hit) {
   frame,
   checkbox(hit),
   h("div.quick", {}, refinements(hit).map(([symbol, label, act]) => iconButton(symbol, label, act))),
-  h("p", { title: hit.path }, h("span.name", {}, name), notes.map((note) => note && h("span.tag", {}, note))));
+  h("p", { title: hit.path }, h("span.name", {}, name), notes.map((note) => note && h("span.tag", {}, note))),
+  hit.snippet && h("div.snippet", {}, marked(hit.snippet)));
 }
 
 $("grid").onkeydown = (event) => {
-  const tiles = [...$("grid").children];
+  const tiles = [...$("grid").querySelectorAll(".tile")];
   const across = getComputedStyle($("grid")).gridTemplateColumns.split(" ").length;
   const step = { ArrowLeft: -1, ArrowRight: 1, ArrowUp: -across, ArrowDown: across }[event.key];
   if (!step || event.altKey || event.metaKey) return;

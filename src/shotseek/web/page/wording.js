@@ -17,14 +17,24 @@ export function size(bytes) {
   return `${(bytes / 1000 ** power).toFixed(1)} ${" kMGT"[power]}B`;
 }
 
+/** A range, to a tenth of a second if whole ones would hide its length. */
+export const range = ({ start, end }) => [start, end].map((time) => clock(time, end - start < 2 ? 1 : 0)).join(" – ");
+
 export const count = (number, noun) => `${number.toLocaleString("en")} ${noun}${number === 1 ? "" : "s"}`;
 export const percent = (share) => `${100 * share}%`;
 export const fileName = (path) => path.split(/^[A-Z]:|^\\\\/i.test(path) ? /[\\/]/ : "/").pop() || path;
+export const folderName = (path) => path.split(/[\\/]/).slice(-2).join("/");
 export const sentence = (text) => (/^[a-z]+ /.test(text) ? text[0].toUpperCase() + text.slice(1) : text) + ".";
 
 export const CHANNELS = {
   semantic: ["Meaning", "Search by words, pictures and clips"],
   fingerprint: ["Same footage", "Find copies, and where a frame came from"],
+  subtitles: ["Subtitles", "Search subtitles, titles and chapters"],
+  names: ["Name", "Search the names of files and folders"],
+  speech: ["Speech", "Search what is said"],
+  screen: ["Text on screen", "Search titles, signs and slides"],
+  regions: ["Parts of a frame", "Find crops, logos and small things"],
+  sound: ["Same sound", "Find where a sound recurs, and two cameras at one event"],
   motion: ["Motion", "Find camera moves, and shots that move alike"],
   statistics: ["Colour and texture", "Find shots with the same palette"],
   action: ["Action", "Find each time that a move is made"],
