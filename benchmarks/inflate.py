@@ -2,7 +2,8 @@
 
     python benchmarks/inflate.py SMALL LARGE KEY_FRAMES [--no-thumbnails]
 
-Each new video has 20 shots of one key frame. Their vectors are real ones plus noise, at a cosine of 0.9 to each.
+Each new video has 200 shots of one key frame, about a quarter of an hour.
+Their vectors are real ones plus noise, at a cosine of 0.9 to each.
 The videos are spread over 100 folders, and are offline. The real videos are not carried over.
 """
 
@@ -26,7 +27,7 @@ from shotseek.store.reader import Snapshot
 from shotseek.store.writer import open_writer
 from shotseek.workers.pool import Pool
 
-SHOTS, NOISE = 20, 0.484
+SHOTS, NOISE = 200, 0.484
 
 
 def inflate(small, large, key_frames, thumbnails=True):
@@ -57,7 +58,7 @@ def inflate(small, large, key_frames, thumbnails=True):
             writer.put_file(
                 FileRecord(str(folder / f"{number}.mp4"), str(folder), 1, 0, 0, "", video=video, offline=True), new=True
             )
-            if number % 1000 == 999:
+            if number % 100 == 99:
                 writer.commit()
         finalize(writer)
 

@@ -274,7 +274,7 @@ def test_among_equals_the_original_is_kept_and_linked_to(library, folder, scene)
     assert library.search("a rabbit")[0].path.name == "old.mp4"
     assert len(run("copies", "--spare", "--prefer", folder / "Masters").stdout.splitlines()) == 4
     assert {spare.kept.name for spare in library.spares()} == {library.search("a rabbit")[0].path.name} == {"z.mp4"}
-    assert "z.mp4" in library.render(library.search("a rabbit"), "edl")
+    assert "z.mp4" in library.render(library.search("a rabbit"), "edl", weak=True)
     run("copies", "--prefer", "")
     assert library.status().preferred == []
 

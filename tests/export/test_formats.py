@@ -60,7 +60,9 @@ def test_an_edl_keeps_each_sources_own_timecode():
 @pytest.mark.parametrize(("kind", "adapter"), [("otio", "otio_json"), ("xml", "fcp_xml")])
 def test_timelines_read_back_at_mixed_rates(kind, adapter):
     clips = list(otio.adapters.read_from_string(render(MIXED, kind), adapter).video_tracks()[0].find_clips())
-    assert [unquote(clip.media_reference.target_url) for clip in clips] == [f"file://{hit.path}" for hit, _ in MIXED]
+    assert [unquote(clip.media_reference.target_url).replace("//localhost", "//") for clip in clips] == [
+        f"file://{hit.path}" for hit, _ in MIXED
+    ]
     for clip, first, (hit, info) in zip(clips, FIRST_FRAMES, MIXED, strict=True):
         assert clip.source_range.start_time.value_rescaled_to(float(info.frame_rate)) == pytest.approx(first)
         assert clip.duration().to_seconds() == pytest.approx(hit.end - hit.start, abs=0.02)

@@ -7,12 +7,14 @@ import threading
 from pathlib import Path
 
 import lance
+import numpy as np
+import pyarrow as pa
 import pytest
 from footage import command, pan, run, still, write
 
 from shotseek import Library
 from shotseek.errors import LibraryError
-from shotseek.store import checksums, files, locks, maintenance, rows, writer
+from shotseek.store import addresses, checksums, files, locks, maintenance, rows, writer
 from shotseek.store.leases import leased_manifest
 from shotseek.store.reader import Snapshot
 
@@ -219,3 +221,24 @@ def test_every_channel_answers_through_its_vector_index(library, folder, monkeyp
     for channel in set(library.status().channels) - {"sketch", "subtitles"}:
         assert library.search(clip=folder / "coffee.mp4", channels=channel)[0].path.name == "coffee.mp4", channel
     assert len(library.search(sketch={"background": [[[0, 0], [1, 1]]]}, channels="sketch")) == 2
+
+
+def test_addresses_that_are_carried_over_commits_are_those_read_afresh(tmp_path, monkeypatch):
+    monkeypatch.setattr(addresses, "_RECENT_SHARE", 100)
+    rng = np.random.default_rng(0)
+    dataset, carried = lance.write_dataset(pa.table({"video": ["0"], "time": [0.0]}), tmp_path / "t"), None
+    for step in range(12):
+        video = str(rng.integers(5))
+        dataset.delete(f"video = '{video}'")
+        dataset = lance.write_dataset(
+            pa.table({"video": [video, "9"] * 2, "time": rng.random(4)}), dataset, mode="append"
+        )
+        if step % 5 == 4:
+            dataset.optimize.compact_files()
+        carried, fresh = addresses.Addresses(dataset, carried), addresses.Addresses(dataset)
+        ids = fresh.of("012349")
+        assert (carried.of("012349").tolist(), carried.moments(ids), len(carried)) == (
+            ids.tolist(),
+            fresh.moments(ids),
+            len(ids),
+        )

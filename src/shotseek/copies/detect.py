@@ -107,7 +107,7 @@ def _of_insets(
     """The matches of the pictures that are set inside a video's shots."""
     if thumbnails is None or any(found.is_whole for found in known):
         return []
-    views = inner_views(footage, thumbnails, channels)
+    views = inner_views(footage, thumbnails, channels, known)
     found = (of_whole(each, footage) for view, tables in views for each in finder.find(view, tables))
     return [each for each in found if not any(_is_same(each, other) for other in known)]
 

@@ -172,7 +172,8 @@ def _judge(a: Footage, b: Footage, alignment: Alignment, run: list[tuple[Piece, 
         start = shown[0].start if shown[0].start - start > _LEAST_SECONDS else found.start
         end = shown[-1].end if end - shown[-1].end > _LEAST_SECONDS else found.end
         found = replace(found, start=start, end=end)
-    least = _LEAST_SHOT if min(splices_in, splices_out) and best == Closeness.SAME else _LEAST_SECONDS
+    is_whole_shot = {start, end} <= set(a.cuts) and alignment.time_map.speed == 1
+    least = _LEAST_SHOT if is_whole_shot and best == Closeness.SAME else _LEAST_SECONDS
     return found if found.end - found.start >= least or found.is_whole else None
 
 

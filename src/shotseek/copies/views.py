@@ -65,11 +65,15 @@ class _Backwards(Source):
 
 
 def inner_views(
-    footage: Footage, thumbnails: pa.Table, channels: Sequence[Channel]
+    footage: Footage, thumbnails: pa.Table, channels: Sequence[Channel], known: Sequence[Match]
 ) -> Iterator[tuple[Footage, dict[str, pa.Table]]]:
-    """For each shot whose key frames show a picture inside the picture: that picture as footage, with its rows."""
+    """For each shot with no `known` match whose key frames show a picture inside the picture: that picture as footage,
+    with its rows.
+    """
     times, bounds = thumbnails["time"].to_numpy(), [0, *footage.cuts, footage.seconds]
     for start, end in zip(bounds, bounds[1:], strict=False) if footage.source else ():  # noqa: RUF007
+        if any(min(end, each.end) - max(start, each.start) > 0.7 * (end - start) for each in known):
+            continue
         keys = range(*times.searchsorted([start, end]))
         pictures = (
             cv2.imdecode(np.frombuffer(thumbnails["jpeg"][n].as_py(), np.uint8), cv2.IMREAD_COLOR_RGB)
@@ -82,7 +86,9 @@ def inner_views(
             end = min(end, start + _LONGEST_SECONDS)
             source = _Inside(footage.source.path, footage.source.stereo, max(found, key=_area), (start, end))
             with suppress(FileError):
-                tables = _described(source, start, end, times[keys.start : keys.stop], channels)
+                tables = _described(
+                    source, start, end, times[keys.start + len(keys[:3]) // 2 : keys.stop : 3], channels
+                )
                 yield (
                     Footage(footage.video, ThumbnailSequence.of(tables["fingerprint"], start, end), [start], source),
                     tables,

@@ -111,8 +111,9 @@ def _on_plain_ground(picture: Picture) -> Array | None:
     sums, differences = points.sum(axis=1), points[:, 0] - points[:, 1]
     corners = points[[sums.argmin(), differences.argmax(), sums.argmax(), differences.argmin()]]
     is_four_sided = cv2.contourArea(corners) > 0.93 * cv2.contourArea(hull)
-    # Bars above and below are dealt with as the fingerprint is taken.
-    if not is_four_sided or share > 0.9 or cv2.boundingRect(hull)[2] > 0.97 * width:
+    # Bars that leave most of the picture are dealt with as the fingerprint is taken.
+    across, down = cv2.boundingRect(hull)[2:]
+    if not is_four_sided or share > 0.9 or across > 0.97 * width or (down == height and share > 0.5):
         return None
     return np.asarray(corners + np.array([[1, 1], [0, 1], [0, 0], [1, 0]]))
 

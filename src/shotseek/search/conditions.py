@@ -81,7 +81,7 @@ def rank(
         suspicion = np.maximum(fusion.standardise(unwanted.scores[kept]), 0)
         scores -= spread * (_UNWANTED * unwanted.relevance[kept] ** 0.5 + _SUSPECTED * suspicion)
         relevance *= 1 - unwanted.relevance
-    if not whole_videos and not any(part.is_verifying for part in parts):
+    if not whole_videos and all(part.is_description for part in parts):
         lengths = np.array([pool.spans[i].end - pool.spans[i].start for i in kept])
         is_shot = np.array([pool.spans[i] not in pool.exact for i in kept], bool)
         scores -= spread * is_shot * np.maximum(0, 1 - lengths / _USABLE_SECONDS) * _TOO_SHORT

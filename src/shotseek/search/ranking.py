@@ -71,9 +71,9 @@ class Ranker:
         return len(self._dense) + len(self._verifying)
 
     @property
-    def is_verifying(self) -> bool:
-        """Whether the very footage of an example is sought."""
-        return bool(self._verifying)
+    def is_description(self) -> bool:
+        """Whether it says in words what kind of footage is wanted."""
+        return self._query.text is not None
 
     @property
     def is_sparse(self) -> bool:

@@ -150,6 +150,8 @@ def _is_new_slide(near: list[_Sample], at: int) -> bool:
         return False
     if sample.time - near[0].time < 0.8 or near[-1].time - sample.time < 0.8:
         return False
+    if max(near[at - 1].change, near[at + 1].change) > _FROZEN:
+        return False
     changed = cv2.absdiff(near[at - 1].frame.glance, sample.frame.glance).max(axis=2) > _INK_LEVELS
     return bool((changed.sum(axis=1) >= 6).sum() >= _SLIDE_ROWS)
 

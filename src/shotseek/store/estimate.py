@@ -14,7 +14,8 @@ _DECODED_PIXELS = 1920 * 1080 * 30 * 6
 
 def unbuilt(snapshot: Snapshot, channel: Channel, scope: Collection[str] | None = None) -> pa.Table:
     """The rows of the videos that lack a channel, and have what it reads."""
-    lacking = snapshot.lacking(channel.build) if channel.has_rows else set()
+    is_silent = channel.reads_sound and not snapshot.videos["has_sound"].to_numpy().any()
+    lacking = snapshot.lacking(channel.build) if channel.has_rows and not is_silent else set()
     rows = [snapshot.video_rows[video] for video in lacking if scope is None or video in scope]
     videos = snapshot.videos.select(["seconds", "width", "height", "has_sound"]).take(np.array(rows, np.int64))
     return videos.filter(videos["has_sound"]) if channel.reads_sound else videos

@@ -16,7 +16,7 @@ FORMAT = 2
 NAME = "library.json"
 BACKUP = "backup"
 """The folder that holds the last good manifest."""
-_NO_CONTENT = (".", "writer.", NAME, "token", "Thumbs.db", "desktop.ini", "lost+found")
+_NO_CONTENT = (".", "writer.", NAME, "token", "work", "Thumbs.db", "desktop.ini", "lost+found")
 """How the names start that a folder may hold and still count as empty."""
 
 

@@ -36,6 +36,7 @@ class Snapshot:
         self.folder, self.manifest = folder, manifest
         self._session: object = earlier._session if earlier else new_session()
         self._verified: set[Checksum] = earlier._verified & set(manifest.checksums.values()) if earlier else set()
+        self._addresses: dict[str, Addresses] = dict(earlier._addresses) if earlier else {}
         self._datasets: dict[str, Dataset] = {}
         self._records: dict[str, VideoRecord] = {}
         self._fits: dict[str, dict[str, Array]] = {
@@ -153,7 +154,15 @@ class Snapshot:
         """The videos that do not have a build in one of these states."""
 
         def read() -> set[str]:
-            return self.files_of.keys() - {video for video, built in self.built(build).items() if built.state in states}
+            import pyarrow.compute as pc
+
+            builds = self.videos["builds"].combine_chunks()
+            had = pc.and_(
+                pc.equal(builds.values.field("name"), build), pc.is_in(builds.values.field("state"), pa.array(states))
+            )
+            lacks = np.ones(len(self.videos), bool)
+            lacks[builds.value_parent_indices().filter(had).to_numpy()] = False
+            return {video for video in self.videos["video"].filter(lacks).to_pylist() if video in self.files_of}
 
         return self.derived((build, states), read)
 
@@ -177,7 +186,11 @@ class Snapshot:
 
     def addresses(self, table: str) -> Addresses:
         """Where a table's rows are, by video and time."""
-        return self.derived((table, "addresses"), lambda: Addresses(self.dataset(table)))
+        return self.derived((table, "addresses"), lambda: self._read_addresses(table))
+
+    def _read_addresses(self, table: str) -> Addresses:
+        self._addresses[table] = Addresses(self.dataset(table), self._addresses.get(table))
+        return self._addresses[table]
 
     def take(self, table: str, ids: Sequence[Array], columns: Sequence[str]) -> pa.Table:
         """These columns of the rows with some addresses."""

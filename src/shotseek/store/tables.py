@@ -58,10 +58,15 @@ def forget_after(folder: Path, table: str, version: int) -> None:
 
 
 def new_session() -> object:
-    """Keeps what was read of indexes and files' footers from one version to the next."""
-    import lance
+    """Keeps what was read of indexes and files' footers from one version to the next.
 
-    return lance.Session(index_cache_size_bytes=400_000_000, metadata_cache_size_bytes=50_000_000)
+    These are ceilings. A vector index takes about 0.3 GB for each million key frames, as far as searches have read it.
+    """
+    import lance
+    import psutil
+
+    memory = psutil.virtual_memory().total
+    return lance.Session(index_cache_size_bytes=memory // 3, metadata_cache_size_bytes=memory // 40)
 
 
 def take(dataset: Dataset, ids: Array, columns: Sequence[str]) -> pa.Table:
