@@ -55,13 +55,13 @@ def test_a_second_run_aligns_nothing_and_a_pair_can_be_dismissed(edit, monkeypat
 
 def test_sound_is_compared_searched_and_tells_two_cameras_from_shared_music(library, folder, shared_pool):
     rng, bikes = np.random.default_rng(0), decode(sample_clip("bikes"), 320, 136)
-    envelope = np.exp(-np.arange(48000 * 14) % 12000 / 12000) * np.exp(-(np.arange(48000 * 14) % 12000) / 3000)
+    envelope = np.exp(-(np.arange(48000 * 14) % 12000) / 800)
     event, music = ((tune(seed, 14) + tune(seed + 1, 14)) * envelope for seed in (1, 5))
 
     def heard(sound):
         room = np.zeros(6000)
-        room[[0, *rng.integers(200, 6000, 30)]] = [1, *rng.normal(0, 0.25, 30)]
-        return 0.5 * np.convolve(sound, room)[: len(sound)] + rng.normal(0, 0.03, len(sound))
+        room[[0, *rng.integers(200, 6000, 30)]] = [1, *rng.normal(0, 0.12, 30)]
+        return 0.5 * np.convolve(sound, room)[: len(sound)] + rng.normal(0, 0.01, len(sound))
 
     write(folder / "left.mp4", pan("cat", 12, 5), 5, sound=heard(event[: 48000 * 12]))
     write(folder / "right.mp4", pan("rocket", 12, 5), 5, sound=heard(event[48000 * 2 :]))

@@ -23,9 +23,10 @@ COMPARED = tuple(_LEAST_SIMILARITY)
 _ENOUGH_COPIES = 6
 """Footage that the index holds this often is not added again. So an intro in 1,000 episodes takes linear time."""
 _PERIOD_SECONDS = 5
+_SURE_BACKWARDS = 0.8
 _REVERSIBLE = 0.7
 """A guess this strong that fails is tried backwards, as reversed footage has the very same pictures."""
-_FAILURES_A_PERIOD, _FAILURES_A_PAIR = 3, 2
+_FAILURES_A_PERIOD, _FAILURES_A_PAIR = 6, 2
 
 Tables = Mapping[str, pa.Table]
 """A video's rows, by channel."""
@@ -136,8 +137,12 @@ class Finder:
             found = self._inferred(guess, matches) or _tried(footage, guess, tried)
             if not found and guess.strength > _REVERSIBLE and (period, guess.other) not in failures:
                 view, mirror = backwards(footage)
+                tried_backwards = _tried(view, replace(guess, time=mirror - guess.time), set())
+                # Many a movement looks like another undone, so slight evidence will not do.
                 found = [
-                    of_whole(m, footage, mirror) for m in _tried(view, replace(guess, time=mirror - guess.time), set())
+                    of_whole(m, footage, mirror)
+                    for m in tried_backwards
+                    if m.score > _SURE_BACKWARDS and m.end - m.start >= 2
                 ]
             found = [m for m in found if not _is_known(m, known)]
             known[:] = [*(m for m in known if not _is_known(m, found)), *found]

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 import pyarrow as pa
 
-from shotseek.arrays import Array, unit
+from shotseek.arrays import Array, log_odds, logistic, unit
 from shotseek.channels.columns import array_of
 from shotseek.channels.protocol import RELEVANT
 from shotseek.channels.semantic import scoring
@@ -19,6 +19,8 @@ from shotseek.store.catalog import FileRecord, FilesByVideo
 from shotseek.store.reader import Snapshot
 
 _VIDEOS_AT_ONCE = 200
+_EXPECTED = 0.7
+"""In log-odds: a class that a user lists is taken to be twice as likely to be there as the subject of any search."""
 
 
 def _shots(snapshot: Snapshot, files: FilesByVideo) -> Iterator[list[tuple[FileRecord, Shot, Array]]]:
@@ -46,7 +48,7 @@ def tag(snapshot: Snapshot, files: FilesByVideo, labels: Sequence[str], least: f
         groups = [vectors for _, _, vectors in found]
         # Each shot is judged as if it were alone, so that its label does not depend on the others.
         verdicts = [scoring.by_text(text, groups, alone=True) for text in texts]
-        chances = np.array([verdict.relevance for verdict in verdicts])
+        chances = logistic(log_odds(np.array([verdict.relevance for verdict in verdicts])) + _EXPECTED)
         bar = RELEVANT if least is None else least
         scores = np.array([verdict.scores for verdict in verdicts]) + (chances >= bar)
         for (file, shot, _), best, own in zip(found, scores.argmax(axis=0), chances.T, strict=True):
