@@ -86,7 +86,8 @@ def evaluate(
     if library and read_manifest(library.path) and part == "text":
         usual += library.status().channels
     names = registry.parse_names(channels or usual)
-    able = [name for name in names if part in registry.create(name).parts]
+    # A file's name often holds its label.
+    able = [name for name in names if part in (channel := registry.create(name)).parts and channel.has_rows]
     if not able:
         raise UsageError(f"{', '.join(names)} cannot search by {part}")
     library = library or cached_library(source)

@@ -32,7 +32,8 @@ def plan(request: Request, part: Part, known: Collection[str]) -> Plan:
             raise UsageError(
                 f"{', '.join(request.channels)} cannot search by {part.name}; these can: {', '.join(able)}"
             )
-        return Plan(named, [])
+        # `all` asks for whatever is built.
+        return Plan([], named) if set(request.channels) == set(registry.available()) else Plan(named, [])
     needed = [name for name, channel in able.items() if name in request.settings or channel.is_needed_for(part)]
     rowless = [name for name, channel in able.items() if not channel.has_rows]
     useful = [name for name in (*known, *rowless) if name in able and name not in needed]
