@@ -1,7 +1,7 @@
 """Time a warm plain search among many passages: passages.py LIBRARY SUBTITLES_FOLDER COUNT.
 
-A copy of the library gets the lines of some real subtitle files, over and over, with noise on their vectors. So every word
-is in hundreds of passages, which is the worst case.
+A copy of the library gets the lines of some real subtitle files, over and over, with noise on their vectors.
+So every word is in hundreds of passages, which is the worst case.
 """
 
 import shutil

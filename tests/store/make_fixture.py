@@ -15,8 +15,11 @@ videos, target = Path("/tmp/shotseek-fixture"), Path(__file__).with_name(f"forma
 write(videos / "cat.mp4", pan("cat", 2))
 frames = pan("coffee", 2) + pan("rocket", 2)
 write(videos / "programme.mp4", frames, prepare=lambda _, stream: stream.metadata.update(timecode="10:00:00:00"))
+(videos / "programme.srt").write_text("1\n00:00:02,000 --> 00:00:04,000\nWe have ignition.\n")
 (videos / "empty.mp4").touch()
-Library(target).index(videos, channels="all", exclude="drafts")
+library = Library(target)
+library.index(videos, channels="all", exclude="drafts", method="paper")
+library.bins.add("Launch", library.search(said="ignition"), note="Keep this")
 shutil.rmtree(videos)
-for name in ("writer.txt", "writer.lock"):
+for name in ("writer.txt", "writer.lock", "work/lock"):
     (target / name).unlink(missing_ok=True)

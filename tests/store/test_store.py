@@ -45,6 +45,17 @@ def test_a_library_of_format_1_opens_whole(tmp_path):
     assert all((library.rows(hit, name)["vector"] == vectors).all() for name, vectors in before.items())
 
 
+def test_a_library_of_format_2_opens_whole(tmp_path):
+    library = Library(shutil.copytree(Path(__file__).with_name("format-2"), tmp_path / "old"))
+    assert (library.check().damage, list(library.status().coverage.values())) == ([], [2] * 13)
+    hit = library.search(said="ignition")[0]
+    assert (hit.path.name, hit.start, hit.snippet) == ("programme.mp4", 2, "We have «ignition».")
+    assert [(each.video, each.note) for each in library.bins.hits("Launch")] == [(hit.video, "Keep this")]
+    for channel in ("semantic", "fingerprint", "motion", "statistics", "stereo"):
+        assert library.search(clip=hit, channels=channel)[0].video == hit.video, channel
+    assert library.search("a cat", channels="regions")[0].path.name == "cat.mp4"
+
+
 def test_an_upgrade_that_is_killed_at_any_write_loses_nothing(tmp_path, monkeypatch):
     old, flush, cuts = Library(shutil.copytree(Path(__file__).with_name("format-1"), tmp_path / "old")), files.flush, []
     expected = old.search("a rocket")

@@ -30,7 +30,7 @@ class Services:
 
     def __init__(self, library: Library, folders: Sequence[str], channels: Sequence[str], workers: int | None) -> None:
         self.library = library
-        logging.getLogger("shotseek.notes").disabled = True  # They go to the client.
+        logging.getLogger("shotseek.notes").setLevel(logging.ERROR)  # They go to the client.
         self._scratch = tempfile.TemporaryDirectory(prefix="shotseek-", ignore_cleanup_errors=True)
         self.scratch = Path(self._scratch.name).resolve()
         self.may_choose_folders = False

@@ -22,7 +22,7 @@ function step(by) {
 }
 
 function why(hit) {
-  const several = Object.keys(hit.channels).length > 1;
+  const several = Object.keys(hit.weights).length > 1;
   const rows = Object.keys(hit.channels).sort((a, b) => (hit.weights[b] ?? 2) - (hit.weights[a] ?? 2)).map((name) => {
     const share = hit.weights[name];
     const details = Object.values(hit.details[name] ?? {}).filter((value) => typeof value === "string");
@@ -44,7 +44,7 @@ function controls(element, video, hit, signal) {
   function update() {
     fill(toggle, icon(element.paused ? "play" : "pause"));
     fill(sound, icon(element.muted ? "mute" : "sound"));
-    time.textContent = `${clock(element.currentTime)} / ${clock(video.info.seconds)}`;
+    time.textContent = `${clock(element.currentTime)} / ${clock(Math.max(video.info.seconds, element.duration || 0))}`;
   }
   for (const name of ["play", "pause", "timeupdate", "volumechange"]) element.addEventListener(name, update);
   update();
@@ -52,7 +52,7 @@ function controls(element, video, hit, signal) {
   const marks = results.hits.filter((other) => other.video === hit.video && Object.keys(other.channels).length && (other === hit || !other.weak))
     .map((other) => ({ ...other, kind: momentOf(other) === shown ? "this" : "other" }));
   const cuts = video.shots.slice(1).map((shot) => shot.start);
-  const bar = timeline(element, { seconds: video.info.seconds, cuts, marks, label: "Place in the video", signal });
+  const bar = timeline(element, { seconds: Math.max(video.info.seconds, hit.end), cuts, marks, label: "Place in the video", signal });
   return h("div.row.controls", {}, toggle, bar, time, sound, iconButton("full", "Full screen", () => element.requestFullscreen()));
 }
 
