@@ -1,13 +1,12 @@
 """The files that hold a video, as they are on the disk now."""
 
-import os
 import unicodedata
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 from shotseek.errors import AccessError
-from shotseek.fs.paths import Place, locate
+from shotseek.fs.paths import Place, locate, real_path
 from shotseek.fs.placeholders import is_placeholder
 from shotseek.fs.urls import Url
 from shotseek.media.identity import content_ids, variant_id
@@ -64,7 +63,7 @@ def sight(path: Place) -> Sighting | None:
     stamp = status.st_size, status.st_mtime_ns, status.st_ctime_ns
     if isinstance(path, Url):
         return Sighting(str(path), False, path.root, str(path) if path.root.startswith("s3://") else "", *stamp)
-    return Sighting(os.path.realpath(path), path.is_symlink(), str(status.st_dev), str(status.st_ino or ""), *stamp)
+    return Sighting(real_path(path), path.is_symlink(), str(status.st_dev), str(status.st_ino or ""), *stamp)
 
 
 @dataclass(frozen=True)

@@ -28,7 +28,7 @@ def resolve(path: str | os.PathLike[str] | Url) -> Place:
         text = url2pathname(text[len("file://") :].removeprefix("localhost"))
     if is_url(text.lstrip()):
         return Url.parse(text)
-    return Path(os.path.realpath(os.path.expanduser(text)))  # noqa: PTH111
+    return Path(real_path(os.path.expanduser(text)))  # noqa: PTH111
 
 
 def local(path: str | os.PathLike[str] | Url) -> Path:
@@ -60,3 +60,11 @@ def as_folder(path: str) -> str:
 def is_under(path: str, folder: str) -> bool:
     """Whether a path is a folder or lies inside it."""
     return path == folder or path.startswith(as_folder(folder))
+
+
+def real_path(path: str | os.PathLike[str]) -> str:
+    """With every link followed, where the drive can tell. Some of Windows' cannot, or not for a long path."""
+    try:
+        return os.path.realpath(path)
+    except OSError:
+        return os.path.abspath(path)  # noqa: PTH100

@@ -9,7 +9,7 @@ from pathlib import Path
 from stat import S_ISDIR, S_ISREG
 
 from shotseek.errors import access_error
-from shotseek.fs.paths import Place, is_under, locate
+from shotseek.fs.paths import Place, is_under, locate, real_path
 from shotseek.fs.patterns import Patterns
 from shotseek.fs.placeholders import is_placeholder, stands_for
 from shotseek.fs.urls import Stat, Url
@@ -141,10 +141,7 @@ def scan(roots: Sequence[Place], excludes: Patterns, *, with_sound: bool = False
                         found.files.append(file)
                     paths.add(path)
                     inodes.add(file.inode)
-            elif (
-                S_ISDIR(status.st_mode)
-                and (key := (status.st_dev, status.st_ino or os.path.realpath(path))) not in folders
-            ):
+            elif S_ISDIR(status.st_mode) and (key := (status.st_dev, status.st_ino or real_path(path))) not in folders:
                 folders.add(key)
                 enter(path, root, path if status.st_dev != device else volume, status.st_dev, linked=linked)
         except OSError as error:
@@ -178,6 +175,6 @@ def scan(roots: Sequence[Place], excludes: Patterns, *, with_sound: bool = False
     while links:
         link, root, volume = links.popleft()
         # A link up the tree would bring in folders that nobody asked for.
-        if not is_under(root, os.path.realpath(link)):
+        if not is_under(root, real_path(link)):
             visit(link, root, volume, None, linked=True)
     return found

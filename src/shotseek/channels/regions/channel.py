@@ -12,14 +12,17 @@ from shotseek.arrays import Array, Picture, logistic
 from shotseek.channels.columns import rows_in, vector_column
 from shotseek.channels.protocol import Channel, Evidence, Query, Rows, Span, Stage
 from shotseek.channels.semantic import scoring
-from shotseek.channels.semantic.channel import VECTOR, WIDTH, embed, embed_text, probe, see_all, with_hubness
+from shotseek.channels.semantic.channel import VECTOR, WIDTH, embed, embed_text, probe, with_hubness
 from shotseek.features.local import Patch
 from shotseek.media.frame import Frame
 from shotseek.media.pictures import Box, crop
 from shotseek.media.reading import SIDE
 from shotseek.models.siglip2 import model
+from shotseek.models.siglip2.towers import GRID
 
 TILES: list[Box] = [(x, y, 0.5, 0.5) for y, x in product((0, 0.25, 0.5), repeat=2)]
+_TILE_ROWS = 8
+"""Of patches, for a wide tile. Two fewer than for a whole frame save a fifth of the time."""
 _SMALL_SIDE, _SMALL_RATE = 160, 2
 _EXAMINED, _FRAMES = 24, 6
 """In so many of the likeliest spans, and so many frames of each, a picture is sought pixel by pixel."""
@@ -72,7 +75,10 @@ class _Describer:
             self._shots.append([])
         if frame.key:
             picture = frame.picture(SIDE)
-            self._keys[frame.time] = np.array([vector for vector, _ in see_all([crop(picture, box) for box in TILES])])
+            rows = _TILE_ROWS if picture.shape[1] > picture.shape[0] else GRID
+            self._keys[frame.time] = np.array(
+                [vector for vector, _ in model.see([(crop(picture, box), rows) for box in TILES])]
+            )
         if frame.key or math.floor(frame.time * _SMALL_RATE) > self._served:
             self._served = math.floor(frame.time * _SMALL_RATE)
             jpeg = cv2.imencode(".jpg", frame.picture(_SMALL_SIDE), [cv2.IMWRITE_JPEG_QUALITY, 70])[1]
