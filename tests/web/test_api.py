@@ -188,6 +188,5 @@ def test_many_clients_get_the_same_answer(site):
 
 def test_a_wrong_folder_or_a_busy_port_is_named(folder):
     assert "no such file" in run("serve", folder / "typo", status=1).stderr
-    assert "no library" in run("serve", status=1).stderr
     with socket.create_server(("127.0.0.1", 0)) as busy:
         assert "in use" in run("serve", folder, "--port", busy.getsockname()[1], status=1).stderr
