@@ -58,7 +58,7 @@ function controls(element, video, hit, signal) {
 
 async function open(moment, signal) {
   const place = results.hits.findIndex((hit) => momentOf(hit) === moment);
-  const hit = results.hits[place] ?? { ...parseMoment(moment), channels: {} };
+  const hit = results.hits[place] ?? { ...parseMoment(moment), channels: {}, weights: {} };
   const start = Object.keys(hit.channels).length ? Math.max(hit.start, hit.time - LEAD_IN_SECONDS) : hit.start;
   const element = h("video", { autoplay: true, muted, playsInline: true, poster: thumbnailOf(hit) });
   const stage = h("div.stage", {}, element);
