@@ -21,7 +21,7 @@ from shotseek.evaluation.labels import read_labels
 from shotseek.store import rows
 from shotseek.store.writer import open_writer
 
-QUERIES, CHECKED = 100, 10
+QUERIES, CHECKED = 100, 30
 
 
 def milliseconds(job):

@@ -64,7 +64,10 @@ def test_timelines_read_back_at_mixed_rates(kind, adapter):
         f"file://{hit.path}" for hit, _ in MIXED
     ]
     for clip, first, (hit, info) in zip(clips, FIRST_FRAMES, MIXED, strict=True):
-        assert clip.source_range.start_time.value_rescaled_to(float(info.frame_rate)) == pytest.approx(first)
+        # xmeml counts in the timeline's frames, so its in point is the nearest of those.
+        start = clip.source_range.start_time
+        slack = 0.5 / start.rate if kind == "xml" else 1e-6
+        assert start.to_seconds() == pytest.approx(float(first / info.frame_rate), abs=slack)
         assert clip.duration().to_seconds() == pytest.approx(hit.end - hit.start, abs=0.02)
 
 

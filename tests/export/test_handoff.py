@@ -24,7 +24,9 @@ def programme(request, tmp_path_factory):
 
 def test_cuts_are_exact_in_clips_and_timelines(programme, tmp_path):
     library, hits = programme
-    ((clip,), _) = library.export_all(hits, tmp_path)
+    clips, failures = library.export_all(hits, tmp_path)
+    assert not failures
+    (clip,) = clips
     frames = decode(clip)
     assert len(frames) == 41 and max(error(frames[n], photo("rocket")) for n in (0, -1)) < 5
     assert "00:00:01:13 00:00:03:04" in library.render(hits, "edl")

@@ -50,8 +50,6 @@ class Decoder:
         self._vectors &= self._codec.width * self._codec.height <= _VECTOR_PIXELS
         if self._vectors:
             self._codec.options["flags2"] = "+export_mvs"
-        in_avi = timeline.container.format.name == "avi" and self._codec.name in ("h264", "hevc")
-        self._is_in_decoding_order = in_avi or not timeline.stamped
         large = self._codec.width * self._codec.height >= _LARGE_PIXELS
         if not exact and large and self._codec.name in ("h264", "hevc"):
             self._codec.options["skip_loop_filter"] = "all"
@@ -85,9 +83,9 @@ class Decoder:
                     decoded, float(shape), self.side, has_vectors=self._vectors, packing=self.packing
                 )
             stamp = decoded.best_effort_timestamp
-            stamp = decoded.dts if self._is_in_decoding_order else stamp
+            stamp = decoded.dts if self.timeline.is_in_decoding_order else stamp
             time = packet_time if stamp is None else self.timeline.seconds(stamp)
-            if self._is_in_decoding_order and stamp is not None:
+            if self.timeline.is_in_decoding_order and stamp is not None:
                 # The frame bears the time of the packet that let it out of the decoder.
                 time = round(time - self._codec.reorder_depth * self.timeline.frame_seconds, 6)
             if self._last is not None and time <= self._last:

@@ -1,6 +1,5 @@
 """A track's packets, on the clock that a player shows."""
 
-import math
 from collections import deque
 from collections.abc import Iterator
 from contextlib import suppress
@@ -52,6 +51,9 @@ class Timeline:
         self.origin = (container.start_time or 0) / av.time_base
         self.is_broken = clock.is_broken(container, track)
         self.stamped = av.format.Flags.no_timestamps not in av.format.Flags(container.format.flags)
+        in_avi = container.format.name == "avi" and track.codec_context.name in ("h264", "hevc")
+        self.is_in_decoding_order = in_avi or not self.stamped
+        """Whether the file holds no times of showing, so that those on its packets are guesses."""
         self._shifts = [0]
         """What was added to the stamps after each break, in ticks."""
         self._beside: Any = None
@@ -72,15 +74,16 @@ class Timeline:
         if self.is_broken and start > 0:
             return _from_key_before(self._read(), start)
         # Formats without an index land near the target, not before it.
-        for margin in (0, 2, 20, math.inf) if start > 0 and self.stamped else ():
+        # Some reach their first packet only from before it, and AVI refuses such a time.
+        targets = [*(start - margin for margin in (0, 2, 20) if margin < start), -1, 0]
+        for target in targets if start > 0 and self.stamped else ():
             try:
-                target = max(start - margin, 0) + self.origin - (1 if margin >= start else 0)
-                self.container.seek(int(target / self.tick), stream=self.track)
+                self.container.seek(int((target + self.origin) / self.tick), stream=self.track)
             except av.FFmpegError:
                 continue
             rest = self._read()
             first = next((timed for timed in rest if timed.packet.is_keyframe), None)
-            if first and (first.time <= start or margin >= start):
+            if first and (first.time <= start or target <= 0):
                 return chain([first], rest)
         return self._read()
 
@@ -138,7 +141,8 @@ class Timeline:
             previous = stamp
             time = self.seconds(stamp if packet.pts is None else packet.pts)
             if not packet.is_discard:
-                self.reached = max(self.reached, time + ((packet.duration or 0) * self.tick or self.frame_seconds))
+                begin = self.seconds(stamp) if self.is_in_decoding_order else time
+                self.reached = max(self.reached, begin + ((packet.duration or 0) * self.tick or self.frame_seconds))
             yield Timed(packet, time, step)
 
     def _demux(self) -> "Iterator[av.Packet[VideoStream]]":
